@@ -9,6 +9,7 @@ from kubeflow_eks.manifests.blueprint import draw_blueprint
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.sources import requested_sources
 from kubeflow_eks.settings.engine import load_from_engine
+from kubeflow_eks.settings.notes import notes
 
 
 def build_platform() -> Platform:
@@ -21,6 +22,6 @@ def build_platform() -> Platform:
     except Refusal as refusal:
         # Pulumi prints this kind of error with no traceback.
         raise pulumi.RunError(f"Nothing was changed. Mend this first:\n{refusal}") from refusal
-    for finding in blueprint.unchecked:
+    for finding in (*notes(settings), *blueprint.unchecked):
         pulumi.log.warn(str(finding))
     return Platform(settings, account, blueprint)

@@ -17,6 +17,9 @@ class Finding:
 
 Findings = Iterator[Finding]
 
+NOT_CHECKED = "could not be checked"
+"""A warning with these words leaves a gap in what `check` proves. Any other is only advice."""
+
 
 class Refusal(Exception):
     """Faults that a user can mend. Entry points print it without a traceback."""

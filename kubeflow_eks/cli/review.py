@@ -35,7 +35,7 @@ def check(stack_file: Path) -> None:
         *policy_faults(recorded, load_file(stack_file)),
     ]
     refuse_any(faults)
-    verdict = "passes, apart from what the notes above say was not checked" if recorded.warnings else "passes"
+    verdict = "passes, apart from what the notes above say was not checked" if recorded.unchecked else "passes"
     click.echo(f"{stack_file} {verdict}: {summary(recorded)}.")
 
 

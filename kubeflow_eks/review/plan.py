@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kubeflow_eks.findings import NOT_CHECKED
 from kubeflow_eks.manifests.charts import read_release
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.sources import SourceKind
@@ -75,6 +76,10 @@ class Plan:
     project: Path
     warnings: tuple[str, ...] = ()
     """What the program would print in a preview, such as what it could not check."""
+
+    @property
+    def unchecked(self) -> list[str]:
+        return [warning for warning in self.warnings if NOT_CHECKED in warning]
 
     @cached_property
     def by_urn(self) -> dict[str, Resource]:

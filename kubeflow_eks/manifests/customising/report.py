@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from kubeflow_eks.findings import Finding, Refusal
+from kubeflow_eks.findings import NOT_CHECKED, Finding, Refusal
 
 
 @dataclass
@@ -22,4 +22,4 @@ class Report:
 
     def could_not_check(self, where: str, why: str) -> None:
         fix = "Run `kubeflow-eks render`, which downloads upstream's full objects and checks against them."
-        self.unchecked.append(Finding(where, f"could not be checked: {why}", fix))
+        self.unchecked.append(Finding(where, f"{NOT_CHECKED}: {why}", fix))

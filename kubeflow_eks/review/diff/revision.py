@@ -41,7 +41,7 @@ def diff_against(ref: str, stack_file: Path, sources: SourceKind) -> Diff:
             pending = beside.submit(_plan_at, ref, project, old_file, sources, _environment(sources))
             after = record_file(stack_file, sources)
             before = pending.result()
-        diff = compare(before, after, (*[_ON_OUTLINES] * (sources == "outlines"), *after.warnings))
+        diff = compare(before, after, (*[_ON_OUTLINES] * (sources == "outlines"), *after.unchecked))
         if old_file.exists() and (old := _ciphertexts(old_file)) and old != _ciphertexts(stack_file):
             changed = Risk(REPLACED, stack_file.name, "an encrypted setting changes, which cannot be read here")
             return replace(diff, risks=[*diff.risks, changed])

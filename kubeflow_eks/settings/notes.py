@@ -1,0 +1,16 @@
+"""Settings that work, but that their owner should hear about. `check` prints each as a note, and `up` as a warning."""
+
+from kubeflow_eks.findings import Finding, Findings
+from kubeflow_eks.settings.aws_notes import aws_notes
+from kubeflow_eks.settings.stack import Settings
+
+
+def notes(settings: Settings) -> Findings:
+    yield from aws_notes(settings)
+    if settings.tier == "prod" and not settings.images.registry:
+        yield Finding(
+            "images.registry",
+            "is unset, so Istio's images and others come from Docker Hub, which limits anonymous pulls by address, "
+            "and all nodes share the NAT gateways' addresses",
+            "Set it to ecr, and run `kubeflow-eks images --copy`.",
+        )
