@@ -1,10 +1,21 @@
-"""Every name that a resource of the three stacks has had. `make names` runs this, and only ever adds to them."""
+"""Every name that a resource of these stacks has had. `make names` runs this, and only ever adds to them."""
 
+from functools import partial
 from pathlib import Path
 
-from tests.stacks import plan_of
+from tests.access.stack import shared_plan
+from tests.github.test_bootstrap import bootstrapped
+from tests.stacks import PROJECT, plan_of
 
-STACKS = ("dev", "staging", "prod")
+_FILES = [*PROJECT.glob("Pulumi.*.yaml"), *PROJECT.glob("examples/Pulumi.*.yaml")]
+_FILES += PROJECT.glob("examples/customising/Pulumi.*.yaml")
+STACKS = {
+    **{path.stem.removeprefix("Pulumi."): partial(plan_of, str(path.relative_to(PROJECT))) for path in sorted(_FILES)},
+    # What no stack file switches on.
+    "everything": shared_plan,
+    "existing-pool": partial(plan_of, login={"userPoolId": "eu-west-1_AbCdEfGhI"}),
+    "bootstrap": partial(bootstrapped, repository="example/platform"),
+}
 
 
 def file_of(stack):
@@ -29,6 +40,6 @@ def _short(urn):
 
 
 if __name__ == "__main__":
-    for stack in STACKS:
-        names = recorded_names(stack) | names_in(plan_of(stack))
+    for stack, plan in STACKS.items():
+        names = recorded_names(stack) | names_in(plan())
         file_of(stack).write_text("".join(f"{name}\n" for name in sorted(names)))

@@ -1,10 +1,12 @@
 """Pulumi deletes a resource whose name, type or parent changes, unless an alias leads to it."""
 
+import re
+
 import pytest
 
 from kubeflow_eks.review.recorder import record
-from tests.program.snapshot import STACKS, lost_names, names_in, recorded_names
-from tests.stacks import config_of, plan_of
+from tests.program.snapshot import STACKS, file_of, lost_names, names_in, recorded_names
+from tests.stacks import PROJECT, config_of
 
 PROGRAM = """
 from pulumi import Alias, ComponentResource, CustomResource, ResourceOptions
@@ -18,12 +20,20 @@ ORIGINAL = {"store": "'my:index:Store', 'old'", "bucket": "'old-data'", "parent"
 @pytest.mark.parametrize("stack", STACKS)
 def test_no_name_is_lost(stack):
     advice = "Give each an alias. If it is meant to be deleted from users' stacks, remove its line in names/."
-    assert lost_names(recorded_names(stack), plan_of(stack)) == [], advice
+    assert lost_names(recorded_names(stack), STACKS[stack]()) == [], advice
 
 
 @pytest.mark.parametrize("stack", STACKS)
 def test_every_name_is_recorded(stack):
-    assert names_in(plan_of(stack)) - recorded_names(stack) == set(), "Run `make names`."
+    assert names_in(STACKS[stack]()) - recorded_names(stack) == set(), "Run `make names`."
+
+
+def test_every_component_of_the_platform_is_in_the_snapshot():
+    sources = "".join(path.read_text() for path in PROJECT.glob("components/**/*.py"))
+    kinds = set(re.findall(r'super\(\).__init__\("(\w+:\w+)"', sources))
+    recorded = {kind for stack in STACKS for kind in re.findall(r"kubeflow-eks:(\w+:\w+)", file_of(stack).read_text())}
+    assert "addons:Efs" in kinds
+    assert kinds - recorded == set(), "Add a stack that makes it to snapshot.py."
 
 
 @pytest.mark.parametrize(

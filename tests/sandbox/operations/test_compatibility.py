@@ -1,7 +1,8 @@
-"""An earlier commit's stack is updated to this tree, and loses no data: `make test-compatibility FROM=REF`."""
+"""An earlier commit's stacks are updated to this tree, and lose no data: `make test-compatibility`."""
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,19 +12,32 @@ from tests.sandbox.operations.live import data_lost_in, data_of, pulumi_events, 
 
 pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
+RELEASED = "1d77526"
+EARLIER = os.environ.get("FROM") or RELEASED
 
-def test_an_earlier_commit_updates_to_this_one(tmp_path):
-    if not (earlier := os.environ.get("FROM")):
-        pytest.skip("FROM names no commit: run `make test-compatibility FROM=REF`")
-    assert lost_in_an_update_from(checked_out(earlier, tmp_path), tmp_path) == []
+
+def stack_files_of(commit):
+    """None in a clone that lacks the commit."""
+    listing = subprocess.run(["git", "ls-tree", "-r", "--name-only", commit], cwd=PROJECT, capture_output=True)
+    paths = map(Path, listing.stdout.decode().splitlines())
+    return [str(path) for path in paths if path.match("Pulumi.*.yaml") and not (path.parent / "__main__.py").exists()]
+
+
+@pytest.mark.parametrize("stack_file", ["Pulumi.dev.yaml", "Pulumi.prod.yaml", *stack_files_of(EARLIER)])
+def test_an_earlier_commit_updates_to_this_one(tmp_path, stack_file):
+    assert lost_in_an_update_from(checked_out(EARLIER, tmp_path), stack_file, tmp_path) == []
 
 
 def test_a_rename_with_no_alias_is_caught(tmp_path):
-    source = checked_out("HEAD", tmp_path) / "components/aws/bucket.py"
-    source.write_text(source.read_text().replace('f"{name}-artifacts"', 'f"{name}-files"'))
-    bucket, artifact = lost_in_an_update_from(source.parents[2], tmp_path)
+    checkout = checked_out("HEAD", tmp_path)
+    for file, name, other in (("aws/bucket", "{name}-artifacts", "{name}-files"), ("addons/efs", ":Efs", ":Files")):
+        source = checkout / f"components/{file}.py"
+        source.write_text(source.read_text().replace(f'{name}"', f'{other}"'))
+    file_system, bucket, *data = lost_in_an_update_from(checkout, "examples/Pulumi.addons.yaml", tmp_path)
+    assert file_system == "aws:efs/fileSystem:FileSystem kubeflow-test-shared"
     assert bucket == "aws:s3/bucket:Bucket kubeflow-test-files"
-    assert artifact.endswith("/private-artifacts/demo/model")
+    assert any(item.startswith("fs-") for item in data)
+    assert any(item.endswith("/private-artifacts/speech/model") for item in data)
 
 
 def checked_out(commit, folder):
@@ -33,15 +47,18 @@ def checked_out(commit, folder):
     return checkout
 
 
-def lost_in_an_update_from(checkout, folder):
+def lost_in_an_update_from(checkout, stack_file, folder):
     """The resources that were replaced or deleted, and then the data that is gone."""
     # A program imports the packages beside it. The sandbox is this tree's, and the stack file is the earlier one.
     sandbox = Driver(folder, checkout)
+    sandbox.stack_file.write_text((checkout / stack_file).read_text())
     # Unprotected, a loss shows as a step, and not as a refusal of the first one.
-    sandbox.stack_file.write_text((checkout / "Pulumi.dev.yaml").read_text())
+    sandbox.change(protectData=False)
+    if "kubeflow-eks:patches" in (config := yaml.safe_load(sandbox.stack_file.read_text())["config"]):
+        sandbox.use_upstream_sources()  # An outline has no documents to patch.
     try:
         sandbox.up()
-        data = use(sandbox)
+        data = use(sandbox, min(config["kubeflow-eks:teams"])) | file_systems(sandbox)
         definition = sandbox.folders.project / "Pulumi.yaml"
         moved = {"main": os.path.relpath(PROJECT.resolve(), definition.parent.resolve())}
         definition.write_text(yaml.safe_dump(yaml.safe_load(definition.read_text()) | moved))
@@ -51,8 +68,12 @@ def lost_in_an_update_from(checkout, folder):
         sandbox.run("kubeflow-eks", "recover", "--yes")
         steps = pulumi_events(sandbox, folder / "events.json", "up", "--yes", "--skip-preview")
         print(*sorted({" ".join(step[1:]) for step in steps}), sep="\n")
-        if not (lost := [*data_lost_in(steps), *sorted(data - data_of(sandbox))]):
+        if not (lost := [*data_lost_in(steps), *sorted(data - data_of(sandbox) - file_systems(sandbox))]):
             sandbox.run("kubeflow-eks", "status")
         return lost
     finally:
         sandbox.down()
+
+
+def file_systems(sandbox):
+    return {each["FileSystemId"] for each in sandbox.aws("efs").describe_file_systems()["FileSystems"]}
