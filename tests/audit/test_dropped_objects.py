@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.access.pods import environment_of
 from tests.stacks import object_of, objects_of, plan_of
 
 pytestmark = pytest.mark.upstream
@@ -28,3 +29,10 @@ def test_knative_does_not_ask_for_its_routing_certificate(plan):
     assert not {"system-internal-tls", "internal-encryption"} & set(
         object_of(plan, "ConfigMap", "config-network")["data"]
     )
+
+
+def test_pipelines_api_server_has_the_variables_of_the_service_that_is_gone(plan):
+    """It reads both at start, and exits if either is unset."""
+    given = environment_of(plan, "ml-pipeline")
+    assert "ml-pipeline-visualizationserver" not in [item["metadata"]["name"] for item in objects_of(plan, "Service")]
+    assert [given[f"ML_PIPELINE_VISUALIZATIONSERVER_SERVICE_{part}"] for part in ("HOST", "PORT")] == ["", ""]

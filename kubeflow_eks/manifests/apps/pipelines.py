@@ -29,8 +29,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     objects.take_matching("mysql|seaweedfs|minio")
     # Upstream's controller for teams' settings works only with SeaweedFS. Each team's release has them instead.
     objects.take_matching("pipelines-profile-controller|meta-?controller")
-    # It runs the Python that any signed-in person sends it, and teams' runs never use it.
-    objects.take_matching("visualizationserver")
+    _drop_visualizations(objects)
     objects.add(*network_policies(catalog, *_POLICIES))
     replace_data(objects.get("ConfigMap", "pipeline-install-config"), {"cacheImage": SHELL_IMAGE})
     _use_rds(objects)
@@ -41,6 +40,14 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     _confine_ui(objects)
     _keep_viewers_from_starting_pods(objects)
     add_database_user(layout, PIPELINES)
+
+
+def _drop_visualizations(objects: Objects) -> None:
+    """That server runs the Python that any signed-in person sends it, and teams' runs never use it."""
+    objects.take_matching("visualizationserver")
+    # The kubelet made these from its Service, and the API server exits unless they are set.
+    address = {f"ML_PIPELINE_VISUALIZATIONSERVER_SERVICE_{part}": "" for part in ("HOST", "PORT")}
+    set_env(container(objects.get("Deployment", API_SERVER), "ml-pipeline-api-server"), address)
 
 
 def _use_rds(objects: Objects) -> None:
