@@ -5,8 +5,8 @@ import json
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.images import with_images
-from kubeflow_eks.manifests.objects import annotate, new
+from kubeflow_eks.manifests.images import images_in, with_images
+from kubeflow_eks.manifests.objects import Objects, StaleEdit, annotate, new
 from kubeflow_eks.manifests.workloads import spread_over_zones
 from kubeflow_eks.settings import Settings
 
@@ -16,6 +16,7 @@ GATEWAY_PODS = {"app": GATEWAY}
 GATEWAY_PORT = 8080
 GATEWAY_HEALTH_PORT = 15021
 
+_CLOSED_HUB, _HUB = "registry.istio.io/release/", "docker.io/istio/"
 _BEHIND_THE_LOAD_BALANCER = {
     # Envoy would otherwise overwrite X-Forwarded-Proto, and apps such as RStudio would redirect to plain HTTP.
     "gatewayTopology": {"numTrustedProxies": 1},
@@ -25,19 +26,29 @@ _BEHIND_THE_LOAD_BALANCER = {
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
-    objects = layout.releases["istio"] = catalog.load("istio")
+    objects = layout.releases["istio"] = load_istio(catalog, "istio")
     # The gateway's only listener comes with the sign-in policies.
     objects.take("Gateway", GATEWAY)
     objects.take("Sidecar", "ml-pipeline-ui-exception", "notebook-controller-exception")
     gateway_pod = objects.get("Deployment", GATEWAY)["spec"]["template"]
     annotate(gateway_pod, {"proxy.istio.io/config": json.dumps(_BEHIND_THE_LOAD_BALANCER)})
-    # One of the injector's templates has a tag that floats.
-    injector = objects.get("ConfigMap", "istio-sidecar-injector")
-    injector |= with_images(injector, lambda image: "busybox:1.28.4" if image == "busybox:1.28" else image)
     if settings.redundant:
         for name in ("istiod", GATEWAY):
             objects.get("HorizontalPodAutoscaler", name)["spec"]["minReplicas"] = 2
             objects.add(keep_available(objects.get("Deployment", name)))
+
+
+def load_istio(catalog: Catalog, part: str) -> Objects:
+    """A part that runs Istio's images. Istio has closed the registry that upstream names."""
+
+    def moved(image: str) -> str:
+        # One of the injector's templates has a tag that floats.
+        return "busybox:1.28.4" if image == "busybox:1.28" else image.replace(_CLOSED_HUB, _HUB)
+
+    objects = catalog.load(part)
+    if not any(image.startswith(_CLOSED_HUB) for item in objects for image in images_in(item)):
+        raise StaleEdit(part, f"image from {_CLOSED_HUB}")
+    return Objects(with_images(item, moved) for item in objects)
 
 
 def keep_available(deployment: Object) -> Object:

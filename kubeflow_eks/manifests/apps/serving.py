@@ -4,6 +4,7 @@ import json
 
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.base import network_policies
+from kubeflow_eks.manifests.apps.istio import load_istio
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.config_maps import replace_data, replace_fields
@@ -39,7 +40,7 @@ def team_objects(team: str) -> list[Object]:
 
 
 def _knative(catalog: Catalog, host: str | None) -> Objects:
-    objects = catalog.load("knative", "local-gateway")
+    objects = Objects(catalog.load("knative"), load_istio(catalog, "local-gateway"))
     # One is for internal TLS, which is off, and would race with this release's webhook. Nothing acts on the other.
     objects.take("Certificate", "routing-serving-certs")
     objects.take("Image", "queue-proxy")
