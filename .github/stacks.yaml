@@ -1,4 +1,4 @@
-# The stacks that the workflows cover, in the order in which they are deployed. See docs/pull-requests.md.
+# The stacks that the workflows cover, in the order in which they are deployed. See `kubeflow-eks docs pull-requests`.
 # A stack gets only its diff until it has the `backend`, `previewRole` and `deployRole` that bootstrap/ prints.
 dev:
   runner: [ubuntu-24.04]

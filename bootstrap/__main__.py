@@ -1,4 +1,4 @@
-"""Run once for each environment, in a stack of the same name. See docs/pull-requests.md."""
+"""Run once for each environment, in a stack of the same name. See `kubeflow-eks docs pull-requests`."""
 
 import pulumi
 

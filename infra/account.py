@@ -1,7 +1,7 @@
 """Every AWS lookup, made once, before any resource exists."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pulumi
 import pulumi_aws as aws
@@ -13,14 +13,15 @@ from components.environment import Environment
 from infra.credentials import profile_and_role
 from infra.existing_vpc import look_up_vpc
 from infra.lookups import as_finding
-from infra.running_cluster import running_cluster
+from infra.running_cluster import database_disk, missing_nat_gateways, running_cluster
 from kubeflow_eks.findings import Finding, Refusal, refuse_any
 from kubeflow_eks.manifests.sources import SourceKind
 from kubeflow_eks.settings import Settings
+from kubeflow_eks.settings.database_disk import Disk
 from kubeflow_eks.settings.examples import EXAMPLE_ACCOUNT, example_values
 from kubeflow_eks.settings.names import STACK_TAG, platform_name
 from kubeflow_eks.settings.node_shares import Size, zone_faults
-from kubeflow_eks.settings.upgrades import upgrade_faults, upgrades_nodes
+from kubeflow_eks.settings.upgrades import RunningCluster, upgrade_faults, upgrades_nodes
 from kubeflow_eks.settings.zones import ZONES_WITHOUT_EKS
 
 
@@ -37,18 +38,24 @@ class Account:
     profile: str | None
     assumed_role: str | None
     """With `profile`: how the AWS provider signs in, which the kubeconfig must repeat."""
+    template_versions: Mapping[str, str] = field(default_factory=dict)
+    half_made: frozenset[str] = frozenset()
+    """The node groups and NAT gateways that do not work, by resource name."""
+    database_disk: Disk | None = None
 
 
 def look_up_account(settings: Settings, sources: SourceKind) -> Account:
-    profile, assumed_role = profile_and_role()
+    name, (profile, assumed_role) = platform_name(pulumi.get_stack()), profile_and_role()
     with as_finding("AWS credentials", "Sign in to the stack's account. `kubeflow-eks doctor` says what is wrong."):
         caller = aws.get_caller_identity()
     if caller.account_id != EXAMPLE_ACCOUNT:
         refuse_any([*example_values(settings), *_outlines(sources)])
     with as_finding("cluster.version", "Check that the deployer may list and describe clusters and node groups."):
-        running = running_cluster(platform_name(pulumi.get_stack()))
+        running = running_cluster(name)
     if running:
-        refuse_any(upgrade_faults(settings.cluster, settings.node_groups, running))
+        refuse_any([*upgrade_faults(settings.cluster, settings.node_groups, running), *_services(settings, running)])
+    with as_finding("database.storageGiB", "Check that the deployer may describe RDS instances."):
+        disk = database_disk(name)
     partition = aws.get_partition()
     existing = settings.network.existing
     network = look_up_vpc(settings, existing, is_running=running is not None) if existing else None
@@ -56,6 +63,10 @@ def look_up_account(settings: Settings, sources: SourceKind) -> Account:
         _check_file_system(file_system_id)
     zones = list(network.zones) if network else _zones(settings)
     refuse_any(zone_faults(settings.node_groups, zones))
+    half_made = set(running.half_made if running else ())
+    if not (network or settings.network.isolated):
+        with as_finding("network", "Check that the deployer may describe NAT gateways."):
+            half_made |= missing_nat_gateways(name, len(zones) if settings.redundant else 1)
     return Account(
         environment=Environment(
             account_id=caller.account_id,
@@ -76,7 +87,16 @@ def look_up_account(settings: Settings, sources: SourceKind) -> Account:
         client_secret=_client_secret(arn) if (arn := settings.login.client_secret_arn) else None,
         profile=profile,
         assumed_role=assumed_role,
+        template_versions=running.template_versions if running else {},
+        half_made=frozenset(half_made),
+        database_disk=disk,
     )
+
+
+def _services(settings: Settings, running: RunningCluster) -> Iterator[Finding]:
+    if (wanted := settings.network.service_cidr) not in (None, running.service_cidr):
+        problem = f"is {wanted}, but the running cluster has {running.service_cidr}, and a change would replace it"
+        yield Finding("network.serviceCidr", problem, f"Set it to {running.service_cidr}, or remove it.")
 
 
 def _outlines(sources: SourceKind) -> Iterator[Finding]:
@@ -107,6 +127,12 @@ def _check_file_system(file_system_id: str) -> None:
 def _user_pool(pool_id: str, region: str) -> UserPool:
     with as_finding("login.userPoolId", "Check the ID, and that the deployer may describe the pool."):
         pool = aws.cognito.get_user_pool(user_pool_id=pool_id)
+    if (pool.tags or {}).get(STACK_TAG) == pulumi.get_stack() and pool.deletion_protection != "ACTIVE":
+        problem = "is the stack's own pool, which this change would delete with its users"
+        fix = (
+            "Remove it. To hand the pool over, see 'Leave the stack's own user pool' in `kubeflow-eks docs operations`."
+        )
+        raise Refusal(Finding("login.userPoolId", problem, fix))
     if not (pool.custom_domain or pool.domain):
         raise Refusal(Finding("login.userPoolId", "has no domain, and so no sign-in page", "Add a domain to the pool."))
     return UserPool(pool_id, pool.custom_domain or cognito_domain(pool.domain, region))

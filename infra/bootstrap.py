@@ -17,7 +17,9 @@ _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+|[\w.-]+@\d+/[\w.-]+@\d+", re.ASCII)
 def bootstrap() -> dict[str, pulumi.Input[str]]:
     config, stack = pulumi.Config(), pulumi.get_stack()
     if not _REPOSITORY.fullmatch(repository := config.require("repository")):
-        raise pulumi.RunError("`repository` must be OWNER/NAME or OWNER@ID/NAME@ID. See docs/pull-requests.md.")
+        raise pulumi.RunError(
+            "`repository` must be OWNER/NAME or OWNER@ID/NAME@ID. See `kubeflow-eks docs pull-requests`."
+        )
     name = platform_name(stack)
     environment = Environment(
         account_id=aws.get_caller_identity().account_id,

@@ -1,7 +1,12 @@
-"""What a stack runs now: its Kubernetes versions, against which an upgrade is checked, and its groups' sizes."""
+"""What a stack runs now, against which a change is checked and sized."""
 
+import pulumi
 import pulumi_aws as aws
 
+from components.aws.network import nat_gateway_name
+from kubeflow_eks.findings import Finding, Refusal
+from kubeflow_eks.settings.database_disk import Disk
+from kubeflow_eks.settings.names import STACK_TAG
 from kubeflow_eks.settings.node_shares import Size
 from kubeflow_eks.settings.upgrades import RunningCluster
 
@@ -10,13 +15,40 @@ def running_cluster(cluster: str) -> RunningCluster | None:
     """None before the cluster exists."""
     if cluster not in aws.eks.get_clusters().names:
         return None
-    groups, sizes = dict[str, str](), {}
+    found = aws.eks.get_cluster(name=cluster)
+    if found.status == "FAILED":
+        fix = "Delete it in the EKS console, and run `kubeflow-eks recover --lost-cluster`."
+        raise Refusal(Finding(f"Cluster {cluster}", "exists, but EKS failed to build it", fix))
+    groups, sizes, templates, failed = dict[str, str](), {}, {}, set()
     for name in aws.eks.get_node_groups(cluster_name=cluster).names:
         group = aws.eks.get_node_group(cluster_name=cluster, node_group_name=name)
         # Each name ends with the zone's letter, and then Pulumi's random part.
-        key = name.removeprefix(f"{cluster}-").rsplit("-", 2)[0]
+        resource = name.rpartition("-")[0]
+        key = resource.removeprefix(f"{cluster}-").rpartition("-")[0]
+        if group.status == "CREATE_FAILED":
+            failed.add(resource)
+            continue
         # An upgrade may have stopped between zones.
         groups[key] = max(group.version, groups.get(key, ""))
         for size in group.scaling_configs or ():
-            sizes[name.rpartition("-")[0]] = Size(size.min_size, size.desired_size, size.max_size)
-    return RunningCluster(aws.eks.get_cluster(name=cluster).version, groups, sizes)
+            sizes[resource] = Size(size.min_size, size.desired_size, size.max_size)
+        for template in group.launch_templates or ():
+            templates[resource] = template.version
+    services = next((each.service_ipv4_cidr for each in found.kubernetes_network_configs or ()), None)
+    return RunningCluster(found.version, groups, sizes, templates, frozenset(failed), services)
+
+
+def missing_nat_gateways(prefix: str, count: int) -> set[str]:
+    """AWS stops listing a failed one after an hour, so this asks for those that work."""
+    working = aws.ec2.GetNatGatewaysFilterArgs(name="state", values=["pending", "available"])
+    names = (nat_gateway_name(prefix, index) for index in range(count))
+    return {name for name in names if not aws.ec2.get_nat_gateways(filters=[working], tags={"Name": name}).ids}
+
+
+def database_disk(prefix: str) -> Disk | None:
+    """The largest, should a restore have left two servers."""
+    names = aws.rds.get_instances(tags={STACK_TAG: pulumi.get_stack()}).instance_identifiers or ()
+    servers = (
+        aws.rds.get_instance(db_instance_identifier=name) for name in names if name.startswith(f"{prefix}-mysql")
+    )
+    return max((Disk(int(each.allocated_storage), int(each.max_allocated_storage)) for each in servers), default=None)

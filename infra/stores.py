@@ -11,6 +11,7 @@ from components.environment import Environment
 from kubeflow_eks.manifests.addons.monitoring.chart import GRAFANA_SECRET
 from kubeflow_eks.manifests.stores import ADMIN, app_database_users
 from kubeflow_eks.settings import Settings
+from kubeflow_eks.settings.database_disk import Disk
 
 
 class Stores:
@@ -23,6 +24,7 @@ class Stores:
         network: Network | ExistingNetwork,
         node_security_group_id: pulumi.Input[str],
         client_secret: pulumi.Output[str] | StoredSecret,
+        database_disk: Disk | None = None,
     ) -> None:
         self.app_users = app_database_users(settings.apps)
         # While data is protected, switching off the last app that uses the database does not remove it.
@@ -57,4 +59,5 @@ class Stores:
                 subnet_ids=network.database_subnet_ids,
                 security_group_id=self.firewall.security_group_id,
                 admin_password=self.secrets.database_passwords[ADMIN],
+                running_disk=database_disk,
             )

@@ -1,4 +1,4 @@
-"""Daily snapshots of every volume that the cluster has made for a claim."""
+"""Daily copies of the cluster's objects, and of every volume that it has made for a claim."""
 
 import pulumi
 import pulumi_aws as aws
@@ -15,7 +15,7 @@ class VolumeBackups(Component):
 
     def __init__(self, name: str, *, environment: Environment, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:VolumeBackups", name, opts)
-        name = f"{name}-volumes"
+        cluster, name = name, f"{name}-volumes"
         # AWS refuses to delete a vault that has backups. Left behind, they expire, and an empty vault is free.
         vault = aws.backup.Vault(name, tags=environment.tags, opts=self.child(retain_on_delete=True))
         plan = aws.backup.Plan(
@@ -48,6 +48,13 @@ class VolumeBackups(Component):
             conditions=[
                 {"string_equals": [{"key": f"aws:ResourceTag/{key}", "value": value} for key, value in tags.items()]}
             ],
+            opts=self.child(),
+        )
+        aws.backup.Selection(
+            f"{cluster}-objects",
+            plan_id=plan.id,
+            iam_role_arn=role.arn,
+            resources=[environment.arn("eks", f"cluster/{cluster}")],
             opts=self.child(),
         )
         self.vault_name = vault.name

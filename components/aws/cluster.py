@@ -18,6 +18,7 @@ _LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"]
 class Cluster(Component):
     name: str
     version: str
+    addon_versions: Mapping[str, str]
     control_plane: eks.Cluster
     node_security_group_id: pulumi.Output[str]
     """The group that EKS makes. Managed nodes and their pods carry it, since our launch templates name no other."""
@@ -34,11 +35,13 @@ class Cluster(Component):
         subnet_ids: Sequence[pulumi.Input[str]],
         admins: Sequence[str],
         groups: Mapping[str, Sequence[str]] | None = None,
+        service_cidr: str | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         """`groups` gives further IAM principals no rights but membership of these Kubernetes groups."""
         super().__init__("aws:Cluster", name, opts)
         self.name, self.version, self._environment = name, settings.version, environment
+        self.addon_versions = settings.all_addon_versions
         role = Role(
             f"{name}-cluster",
             environment=environment,
@@ -63,6 +66,10 @@ class Cluster(Component):
             # EKS lets a cluster's set of zones never change. Nodes may be in any zone of the VPC.
             private_subnet_ids=list(subnet_ids[:2]),
             service_role=role.resource,
+            kubernetes_service_ip_address_range=service_cidr,
+            deletion_protection=environment.protect_data,
+            # Unset, pulumi-eks writes the deployer's AWS_PROFILE into the state, and every other machine sees a change.
+            provider_credential_opts=eks.KubeconfigOptionsArgs(),
             authentication_mode=eks.AuthenticationMode.API,
             endpoint_private_access=True,
             endpoint_public_access=public,
@@ -76,7 +83,7 @@ class Cluster(Component):
             use_default_vpc_cni=True,
             kube_proxy_addon_options=eks.KubeProxyAddonOptionsArgs(enabled=False),
             tags=environment.named(name),
-            opts=self.child(after=[role, logs], transforms=[_without_creator_access]),
+            opts=self.child(after=[role, logs], protect=environment.protect_data, transforms=[_without_creator_access]),
         )
         self.node_security_group_id = self.control_plane.node_security_group_id
         issuer_url = self.control_plane.oidc_provider_url

@@ -94,12 +94,17 @@ class Cognito(Component):
             password_policy={"minimum_length": 12, "temporary_password_validity_days": 7},
             deletion_protection="ACTIVE" if environment.protect_data else "INACTIVE",
             tags=environment.tags,
-            opts=self.child(),
+            # Once unprotected in the state, it leaves the stack whole: nothing in it is deleted first.
+            opts=self.child(protect=environment.protect_data, retain_on_delete=environment.protect_data),
         )
         # Unique in the region, and free of the words that Cognito reserves, which a stack's name may hold.
         prefix = "kubeflow-" + environment.account_id[-4:] + fingerprint(f"{environment.account_id}/{name}")
         domain = aws.cognito.UserPoolDomain(
-            name, domain=prefix, user_pool_id=pool.id, managed_login_version=_CLASSIC_PAGES, opts=self.child()
+            name,
+            domain=prefix,
+            user_pool_id=pool.id,
+            managed_login_version=_CLASSIC_PAGES,
+            opts=self.child(deleted_with=pool if environment.protect_data else None),
         )
         for address in people:
             aws.cognito.User(
@@ -109,6 +114,6 @@ class Cognito(Component):
                 attributes={"email": address, "email_verified": "true"},
                 desired_delivery_mediums=["EMAIL"],
                 # When only the letter case changes, the pool sees the same user twice.
-                opts=self.child(delete_before_replace=True),
+                opts=self.child(delete_before_replace=True, deleted_with=pool),
             )
         return UserPool(pool.id, domain.domain.apply(lambda known: cognito_domain(known, environment.region)))

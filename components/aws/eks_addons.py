@@ -8,10 +8,10 @@ import pulumi
 import pulumi_aws as aws
 
 from components.aws.cluster import Cluster
+from components.aws.half_made import AFTER_A_FAILURE
 from components.aws.iam import Role
 from components.component import Component
 from components.environment import Environment
-from kubeflow_eks.settings.versions import ADDON_VERSIONS
 
 
 class _Addons(Component):
@@ -26,13 +26,17 @@ class _Addons(Component):
             f"{self._prefix}-{addon}",
             cluster_name=self._cluster.name,
             addon_name=addon,
-            addon_version=ADDON_VERSIONS[self._cluster.version][addon],
+            addon_version=self._cluster.addon_versions[addon],
             configuration_values=json.dumps(values) if values else None,
             service_account_role_arn=role.arn if role else None,
             resolve_conflicts_on_create="OVERWRITE",
             resolve_conflicts_on_update="OVERWRITE",
+            # Its pods then outlive it, so making it again after a failure stops nothing.
+            preserve=True,
             tags=self._environment.tags,
-            opts=self.child(after=[self._cluster.control_plane]),
+            opts=self.child(
+                after=[self._cluster.control_plane], replace_on_changes=AFTER_A_FAILURE, delete_before_replace=True
+            ),
         )
 
     def _role(self, service_account: str, aws_policy: str) -> Role:

@@ -85,10 +85,10 @@ class Role(Component):
         if statements:
             document = policy_document(statements)
             policies.append(aws.iam.RolePolicy(short_name, role=self.resource.name, policy=document, opts=self.child()))
-        self.arn = _waiting_for(policies, self.resource.arn)
+        self.arn = waiting_for(policies, self.resource.arn)
         self.register_outputs({"arn": self.arn})
 
 
-def _waiting_for(resources: Sequence[pulumi.Resource], value: pulumi.Output[str]) -> pulumi.Output[str]:
+def waiting_for(resources: Sequence[pulumi.Resource], value: pulumi.Output[str]) -> pulumi.Output[str]:
     # A URN carries its resource as a dependency, and unlike an ID is known in every preview.
     return pulumi.Output.all(value, *(resource.urn for resource in resources)).apply(lambda known: str(known[0]))

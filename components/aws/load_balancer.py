@@ -7,6 +7,7 @@ import pulumi
 import pulumi_aws as aws
 import pulumi_tls as tls
 
+from components.aws.iam import waiting_for
 from components.aws.security_groups import admit, security_group
 from components.component import Component
 from components.environment import Environment
@@ -58,10 +59,12 @@ class LoadBalancer(Component):
             tags=environment.tags,
             opts=self.child(),
         ).arn
-        self._listeners(settings.certificate_arn or (self._issued() if settings.host else self._self_signed()))
+        https = self._listeners(settings.certificate_arn or (self._issued() if settings.host else self._self_signed()))
         if settings.host and settings.hosted_zone_id:
+            # The record moves to a new load balancer only once that listens.
+            target = waiting_for([https], self._balancer.dns_name)
             alias = aws.route53.RecordAliasArgs(
-                name=self._balancer.dns_name, zone_id=self._balancer.zone_id, evaluate_target_health=False
+                name=target, zone_id=self._balancer.zone_id, evaluate_target_health=False
             )
             aws.route53.Record(
                 name, zone_id=settings.hosted_zone_id, name=settings.host, type="A", aliases=[alias], opts=self.child()
@@ -88,8 +91,8 @@ class LoadBalancer(Component):
             admit(rule, port, into=nodes, from_group=group, environment=environment, opts=opts)
         return group
 
-    def _listeners(self, certificate_arn: pulumi.Input[str]) -> None:
-        aws.lb.Listener(
+    def _listeners(self, certificate_arn: pulumi.Input[str]) -> aws.lb.Listener:
+        https = aws.lb.Listener(
             f"{self._prefix}-https",
             load_balancer_arn=self._balancer.arn,
             protocol="HTTPS",
@@ -98,7 +101,8 @@ class LoadBalancer(Component):
             certificate_arn=certificate_arn,
             default_actions=[{"type": "forward", "target_group_arn": self.target_group_arn}],
             tags=self._environment.tags,
-            opts=self.child(),
+            # A target group serves one load balancer, so the old one must let go of it first.
+            opts=self.child(delete_before_replace=True),
         )
         aws.lb.Listener(
             f"{self._prefix}-http",
@@ -111,6 +115,7 @@ class LoadBalancer(Component):
             tags=self._environment.tags,
             opts=self.child(),
         )
+        return https
 
     def _issued(self) -> pulumi.Output[str]:
         certificate = aws.acm.Certificate(

@@ -1,13 +1,14 @@
 """The VPC: the stack's own, with public, private and database subnets in each zone, or an existing one."""
 
 import ipaddress
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import pulumi
 import pulumi_aws as aws
 
+from components.aws.half_made import AFTER_A_FAILURE
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.settings.endpoints import S3, service_name
@@ -29,6 +30,10 @@ def subnet_range(vpc_range: str, kind: SubnetKind, zone_index: int) -> str:
         return str(quarters[zone_index])
     public, database, *_ = quarters[3].subnets(2)
     return str(list(public.subnets(2) if kind == "public" else database.subnets(4))[zone_index])
+
+
+def nat_gateway_name(prefix: str, zone_index: int) -> str:
+    return f"{prefix}-nat-{zone_index}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +69,12 @@ class Network(Component):
         *,
         environment: Environment,
         zones: Sequence[str],
+        half_made: Collection[str] = (),
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
+        """`half_made` names the NAT gateways that do not work."""
         super().__init__("aws:Network", name, opts)
+        self._half_made = half_made
         self._prefix, self._environment, self.ranges = name, environment, [settings.cidr]
         self.vpc_id = aws.ec2.Vpc(
             name,
@@ -130,7 +138,7 @@ class Network(Component):
 
     def _route_to_the_internet(self, tables: Mapping[str, aws.ec2.RouteTable]) -> list[pulumi.Resource]:
         homes = self.public_subnet_ids if self._environment.redundant else self.public_subnet_ids[:1]
-        gateways = [self._nat_gateway(f"{self._prefix}-nat-{index}", home) for index, home in enumerate(homes)]
+        gateways = [self._nat_gateway(nat_gateway_name(self._prefix, index), home) for index, home in enumerate(homes)]
         return [
             aws.ec2.Route(
                 name,
@@ -168,9 +176,9 @@ class Network(Component):
     def _nat_gateway(self, name: str, subnet_id: pulumi.Output[str]) -> aws.ec2.NatGateway:
         tags = self._environment.named(name)
         address = aws.ec2.Eip(name, domain="vpc", tags=tags, opts=self.child())
-        return aws.ec2.NatGateway(
-            name, allocation_id=address.id, subnet_id=subnet_id, tags=tags, opts=self.child(after=self.internet_access)
-        )
+        again = AFTER_A_FAILURE if name in self._half_made else None
+        opts = self.child(after=self.internet_access, replace_on_changes=again)
+        return aws.ec2.NatGateway(name, allocation_id=address.id, subnet_id=subnet_id, tags=tags, opts=opts)
 
     def _route_table(self, name: str) -> aws.ec2.RouteTable:
         return aws.ec2.RouteTable(name, vpc_id=self.vpc_id, tags=self._environment.named(name), opts=self.child())

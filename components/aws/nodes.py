@@ -1,12 +1,13 @@
 """Managed node groups, one for each entry and zone: private, encrypted, and reached through SSM alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import pulumi
 import pulumi_aws as aws
 import pulumi_eks as eks
 
 from components.aws.cluster import Cluster
+from components.aws.half_made import remake_node_group
 from components.aws.iam import Role, trust_service
 from components.component import Component
 from components.environment import Environment
@@ -37,11 +38,14 @@ class Nodes(Component):
         subnet_ids: Sequence[pulumi.Input[str]],
         zones: Sequence[str],
         running: Mapping[str, Size] | None = None,
+        template_versions: Mapping[str, str] | None = None,
+        half_made: Collection[str] = (),
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
-        """`zones` has the zone of each subnet. `running` has the sizes of the groups that exist, by resource name."""
+        """`zones` has the zone of each subnet. The last three describe the groups that exist, by resource name."""
         super().__init__("aws:Nodes", name, opts)
         self._environment, self._cluster, self._running = environment, cluster, running or {}
+        self._template_versions, self._half_made = template_versions or {}, half_made
         self._role = Role(
             f"{name}-nodes",
             environment=environment,
@@ -70,18 +74,21 @@ class Nodes(Component):
     ) -> eks.ManagedNodeGroup:
         changed = resized(share, self._running.get(name))
         size = changed or share
+        version = group.version or self._cluster.version
+        # With a new template the provider names no version, and EKS then takes the group to the cluster's.
+        held = self._template_versions.get(name) if version != self._cluster.version else None
         return eks.ManagedNodeGroup(
             name,
             cluster=self._cluster.control_plane,
             # With a launch template, pulumi-eks no longer takes the version from the cluster.
-            version=group.version or self._cluster.version,
+            version=version,
             node_role_arn=self._role.arn,
             subnet_ids=subnet_ids,
             ami_type=ami_type(group),
             instance_types=list(group.instance_types),
             capacity_type="SPOT" if group.spot else "ON_DEMAND",
             launch_template=aws.eks.NodeGroupLaunchTemplateArgs(
-                id=template.id, version=template.latest_version.apply(lambda version: str(int(version)))
+                id=template.id, version=held or template.latest_version.apply(lambda latest: str(int(latest)))
             ),
             scaling_config=aws.eks.NodeGroupScalingConfigArgs(
                 min_size=size.min, desired_size=size.desired, max_size=size.max
@@ -94,7 +101,7 @@ class Nodes(Component):
             ],
             # The kubelet keeps a tenth of the disk free.
             tags={**self._environment.tags, _DISK_HINT: f"{group.disk_gib * 9 // 10}Gi"},
-            opts=self.child(),
+            opts=self.child(transforms=[remake_node_group] if name in self._half_made else None),
         )
 
     def _launch_template(self, name: str, group: NodeGroupSettings) -> aws.ec2.LaunchTemplate:

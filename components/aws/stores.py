@@ -9,6 +9,7 @@ from components.aws.security_groups import admit, security_group
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.stores import ADMIN, MYSQL_PORT, REDIS_PORT
+from kubeflow_eks.settings.database_disk import Disk, disk_for
 from kubeflow_eks.settings.names import fingerprint
 from kubeflow_eks.settings.stores import DatabaseSettings, RedisSettings
 from kubeflow_eks.settings.versions import MYSQL_VERSION, REDIS_VERSION
@@ -64,6 +65,7 @@ class Database(Component):
         subnet_ids: Sequence[pulumi.Input[str]],
         security_group_id: pulumi.Input[str],
         admin_password: pulumi.Input[str],
+        running_disk: Disk | None = None,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("aws:Database", name, opts)
@@ -81,6 +83,7 @@ class Database(Component):
         )
         # A restored server shares the subnet group with the one that it replaces, whose final snapshot remains.
         final = f"final-{fingerprint(settings.from_snapshot)}" if settings.from_snapshot else "final"
+        disk = disk_for(settings.storage_gib, running_disk)
         self.instance = aws.rds.Instance(
             name,
             snapshot_identifier=settings.from_snapshot,
@@ -89,8 +92,10 @@ class Database(Component):
             auto_minor_version_upgrade=True,
             instance_class=settings.instance_class,
             storage_type="gp3",
-            allocated_storage=settings.storage_gib,
-            max_allocated_storage=4 * settings.storage_gib,
+            allocated_storage=disk.gib,
+            max_allocated_storage=disk.most_gib,
+            iops=disk.iops,
+            storage_throughput=disk.throughput,
             storage_encrypted=True,
             multi_az=environment.redundant,
             db_subnet_group_name=subnets.name,

@@ -27,4 +27,6 @@ def mirror(folder: Path, skip: Sequence[str], plugin_server: str | None) -> None
 
     for added in fill_mirror(folder.absolute(), skip, plugin_server):
         click.echo(added)
-    click.echo(f"Carry {folder} across, and name it in KUBEFLOW_EKS_MIRROR. docs/networks.md has the steps.")
+    click.echo(
+        f"Carry {folder} across, and name it in KUBEFLOW_EKS_MIRROR. `kubeflow-eks docs networks` has the steps."
+    )

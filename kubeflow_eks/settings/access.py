@@ -48,7 +48,7 @@ class LoginSettings(Section):
     client_id: Word | None = None
     """OIDC: the client's ID, which is also the audience that tokens must have."""
     client_secret: Annotated[SecretStr, Field(min_length=1)] | None = None
-    """OIDC: set it with `pulumi config set --secret --path login.clientSecret`."""
+    """OIDC: set it with `pulumi config set --secret --path kubeflow-eks:login.clientSecret`."""
     client_secret_arn: (
         Annotated[Text, arn("secretsmanager", "secret:", "a secret", "arn:aws:secretsmanager:REGION:ACCOUNT:secret:ID")]
         | None

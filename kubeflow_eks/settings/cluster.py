@@ -23,6 +23,7 @@ from kubeflow_eks.settings.values import (
     matching,
     quoted,
 )
+from kubeflow_eks.settings.versions import ADDON_VERSIONS
 
 # What both the pinned Kubeflow supports and EKS keeps in standard support.
 KUBERNETES_VERSIONS = ("1.35", "1.36")
@@ -63,6 +64,24 @@ def _seen_by_the_autoscaler(value: str) -> str:
     return value
 
 
+def _fits_eks(text: str) -> str:
+    if not 1 <= len(text) <= 63:
+        raise fault(f"has {len(text)} characters, and EKS takes 1 to 63", "Shorten it." if text else 'Write "true".')
+    return text
+
+
+def _an_addon(name: str) -> str:
+    if name not in (known := ADDON_VERSIONS[KUBERNETES_VERSIONS[0]]):
+        raise fault(
+            f"{name!r} is not one of the stack's add-ons", f"{did_you_mean(name, known)}Use {', '.join(known)}."
+        )
+    return name
+
+
+AddonVersion = Annotated[
+    Text, matching(r"v\d+\.\d+\.\d+-eksbuild\.\d+", "an add-on's version", "Write one such as v1.13.2-eksbuild.1.")
+]
+NodeLabelKey = Annotated[LabelKey, AfterValidator(_fits_eks)]
 KubernetesVersion = Annotated[
     Text, quoted("1.35"), AfterValidator(_supported), WithJsonSchema({"enum": list(KUBERNETES_VERSIONS)})
 ]
@@ -81,10 +100,16 @@ class ClusterSettings(Section):
     """IAM roles or users that administer the cluster, the deployer among them. Unset, on dev only: the deployer."""
     viewers: Unique[PrincipalArn] = ()
     """IAM roles or users that may read the cluster, its Secrets aside."""
+    addon_versions: dict[Annotated[Text, AfterValidator(_an_addon)], AddonVersion] = {}
+    """Versions of EKS's add-ons, by name, in place of the pinned ones. Look at them again when you raise `version`."""
+
+    @property
+    def all_addon_versions(self) -> dict[str, str]:
+        return ADDON_VERSIONS[self.version] | self.addon_versions
 
 
 class Taint(Section):
-    key: LabelKey
+    key: NodeLabelKey
     """The taint's key."""
     value: Annotated[LabelValue, AfterValidator(_seen_by_the_autoscaler)] = "true"
     """The taint's value."""
@@ -109,7 +134,9 @@ class NodeGroupSettings(Section):
     """Use spot instances."""
     zones: Unique[Zone] = ()
     """Where its nodes may be, for a type that not every zone offers. Unset: all of the stack's zones."""
-    labels: dict[Annotated[LabelKey, AfterValidator(_not_reserved)], LabelValue] = {}
+    labels: dict[
+        Annotated[NodeLabelKey, AfterValidator(_not_reserved)], Annotated[LabelValue, AfterValidator(_fits_eks)]
+    ] = {}
     """Kubernetes labels for the nodes."""
     taints: Annotated[Unique[Taint], Field(max_length=49)] = ()
     """Kubernetes taints for the nodes."""

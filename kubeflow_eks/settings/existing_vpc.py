@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kubeflow_eks.findings import Finding, Findings
-from kubeflow_eks.settings.network import ExistingVpc
+from kubeflow_eks.settings.network import ExistingVpc, service_range_faults
 from kubeflow_eks.settings.stack import Settings
 from kubeflow_eks.settings.zones import ZONES_WITHOUT_EKS
 
@@ -51,6 +51,7 @@ def faults(settings: Settings, existing: ExistingVpc, vpc: Vpc) -> Findings:
         if not is_on:
             problem = f"has {attribute} off, and nodes need the VPC's DNS to find the cluster"
             yield Finding(VPC, problem, "Ask the VPC's owner to turn it on.")
+    yield from service_range_faults(settings.network, vpc.ranges)
     listed = {key: [vpc.subnets[id_] for id_ in ids] for key, ids in subnet_ids(existing).items()}
     for key, subnets in listed.items():
         yield from _placement(key, subnets, existing.vpc_id)
@@ -59,12 +60,17 @@ def faults(settings: Settings, existing: ExistingVpc, vpc: Vpc) -> Findings:
         yield from _public_subnets(listed[PUBLIC], listed[PRIVATE])
 
 
+def private_addresses(nodes: float, subnets: int) -> int:
+    """What each private subnet needs, with that many nodes in it."""
+    return _FOR_AWS + math.ceil(_PLATFORM_PODS / subnets + _SPARE_ON_A_NODE * nodes)
+
+
 def shortages(settings: Settings, existing: ExistingVpc, vpc: Vpc) -> Findings:
     """The subnets with too few free addresses for a first deploy."""
     nodes = sum(group.starting_size for group in settings.node_groups.values())
-    share = math.ceil((_PLATFORM_PODS + _SPARE_ON_A_NODE * nodes) / len(existing.private_subnet_ids))
+    subnets = len(existing.private_subnet_ids)
     needed = {
-        PRIVATE: _FOR_AWS + share,
+        PRIVATE: private_addresses(nodes / subnets, subnets),
         PUBLIC: 0 if settings.ingress.internal else _FOR_A_LOAD_BALANCER,
         DATABASE: _FOR_THE_STORES,
     }

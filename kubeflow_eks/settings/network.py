@@ -1,10 +1,12 @@
 """The `network` section."""
 
 import ipaddress
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from kubeflow_eks.findings import Finding, Findings
 from kubeflow_eks.settings.section import Section, fault
 from kubeflow_eks.settings.values import AnyCase, Cidr, Count, Text, Unique, aws_id
 
@@ -12,7 +14,23 @@ from kubeflow_eks.settings.values import AnyCase, Cidr, Count, Text, Unique, aws
 PUBLIC_SUBNET_TAG = "kubernetes.io/role/elb"
 PRIVATE_SUBNET_TAG = "kubernetes.io/role/internal-elb"
 
-_USABLE_RANGES = [ipaddress.IPv4Network(r) for r in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10")]
+PRIVATE_RANGES = [ipaddress.IPv4Network(each) for each in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")]
+_USABLE_RANGES = [*PRIVATE_RANGES, ipaddress.IPv4Network("100.64.0.0/10")]
+
+
+def is_private(cidr: str) -> bool:
+    return any(map(ipaddress.IPv4Network(cidr).subnet_of, PRIVATE_RANGES))
+
+
+def overlap(one: str, other: str) -> bool:
+    return ipaddress.IPv4Network(one).overlaps(ipaddress.IPv4Network(other))
+
+
+def _service_range(text: str) -> str:
+    if not (is_private(text) and 12 <= ipaddress.IPv4Network(text).prefixlen <= 24):
+        ranges = ", ".join(map(str, PRIVATE_RANGES))
+        raise fault(f"{text} is not a range that EKS takes for Services", f"Use a /12 to /24 within {ranges}.")
+    return text
 
 
 def _vpc_range(text: str) -> str:
@@ -64,7 +82,20 @@ class NetworkSettings(Section):
     """A VPC to use as it is. Unset: the stack makes one."""
     transit_gateway: TransitGateway | None = None
     """Joins the stack's own VPC to your other networks, before the nodes start."""
+    service_cidr: Annotated[Cidr, AfterValidator(_service_range)] | None = None
+    """The range of Kubernetes' Services, which hides any network that it overlaps. It cannot change later."""
 
     @property
     def isolated(self) -> bool:
         return self.egress == "none"
+
+    @property
+    def service_range(self) -> str:
+        """In the stack's own VPC. EKS chooses one that is clear of it."""
+        return self.service_cidr or ("172.20.0.0/16" if self.cidr.startswith("10.") else "10.100.0.0/16")
+
+
+def service_range_faults(network: NetworkSettings, vpc_ranges: Sequence[str]) -> Findings:
+    for taken in vpc_ranges:
+        if network.service_cidr and overlap(network.service_cidr, taken):
+            yield Finding("network.serviceCidr", f"overlaps the VPC's {taken}", "Choose a range outside the VPC.")

@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 from kubeflow_eks.findings import Finding, Findings
 from kubeflow_eks.settings.access import IngressSettings, LoginSettings
+from kubeflow_eks.settings.cluster import ClusterSettings
 from kubeflow_eks.settings.images import ECR_HOST, PUBLIC_REGISTRY, ImagesSettings
-from kubeflow_eks.settings.network import NetworkSettings
+from kubeflow_eks.settings.network import NetworkSettings, is_private, service_range_faults
 from kubeflow_eks.settings.stack import PROD_DEFAULTS, Tier
 
 _NO_EGRESS = "network.egress is none"
@@ -50,6 +51,16 @@ def transit_routes_lead_out_of_the_vpc(network: NetworkSettings) -> Findings:
             yield Finding("network.transitGateway.routes", f"has {route}, which is inside the VPC", fix)
 
 
+def the_service_range_is_clear_of_the_vpc(network: NetworkSettings) -> Findings:
+    yield from service_range_faults(network, [] if network.existing else [network.cidr])
+
+
+def a_public_endpoint_has_public_callers(cluster: ClusterSettings) -> Findings:
+    for cidr in filter(is_private, cluster.allowed_cidrs if cluster.endpoint == "public" else ()):
+        fix = "List the public addresses that you deploy from, or set cluster.endpoint to private."
+        yield Finding("cluster.allowedCidrs", f"has the private range {cidr}, which a public endpoint refuses", fix)
+
+
 def an_isolated_network_has_its_own_issuer(network: NetworkSettings, login: LoginSettings) -> Findings:
     if not network.isolated:
         return
@@ -76,6 +87,8 @@ NETWORK_RULES: tuple[Callable[..., Findings], ...] = (
     an_existing_vpc_is_taken_as_it_is,
     a_public_load_balancer_has_public_subnets,
     transit_routes_lead_out_of_the_vpc,
+    the_service_range_is_clear_of_the_vpc,
+    a_public_endpoint_has_public_callers,
     an_isolated_network_has_its_own_issuer,
     an_isolated_network_has_its_own_registry,
 )

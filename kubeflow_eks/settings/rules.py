@@ -112,7 +112,7 @@ def an_oidc_client_is_complete(login: LoginSettings) -> Findings:
         yield Finding(
             "login.clientSecret",
             "and login.clientSecretArn: oidc needs exactly one of them",
-            "Run `pulumi config set --secret --path login.clientSecret`, or give the ARN alone.",
+            "Run `pulumi config set --secret --path kubeflow-eks:login.clientSecret`, or give the ARN alone.",
         )
     if login.issuer == "https://accounts.google.com" and not login.allowed_domains:
         yield Finding("login.allowedDomains", "is unset, so any Google account could sign in", "List your domains.")
@@ -123,7 +123,8 @@ def a_new_pool_has_no_groups(login: LoginSettings) -> Findings:
         yield Finding(
             "login.allowedGroups",
             "would lock everyone out: the stack's own pool has no groups, and admits only the teams' people",
-            "Remove it, or set login.userPoolId.",
+            "Remove it, or set login.userPoolId to another pool. To keep this one's users, see "
+            "'Leave the stack's own user pool' in `kubeflow-eks docs operations`.",
         )
 
 

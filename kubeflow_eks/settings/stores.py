@@ -19,7 +19,7 @@ class DatabaseSettings(Section):
     ] = "db.t4g.medium"
     """The RDS instance class."""
     storage_gib: Annotated[Count, Field(ge=20, le=16384)] = Field(20, alias="storageGiB")
-    """Storage at the start. RDS grows it by itself up to four times this, and cannot shrink it."""
+    """The least storage. RDS grows it by itself up to four times this, and cannot shrink it."""
     from_snapshot: SnapshotName | None = None
     """Build the database from this RDS snapshot of a stack's database. Setting or changing it replaces the server."""
 

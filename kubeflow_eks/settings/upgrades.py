@@ -14,6 +14,10 @@ class RunningCluster:
     node_groups: Mapping[str, str]
     sizes: Mapping[str, Size] = field(default_factory=dict)
     """Of each zone's group, by its resource's name."""
+    template_versions: Mapping[str, str] = field(default_factory=dict)
+    half_made: frozenset[str] = frozenset()
+    """The groups that EKS failed to build."""
+    service_cidr: str | None = None
 
 
 def no_node_group_is_ahead(cluster: ClusterSettings, node_groups: NodeGroups) -> Iterator[Finding]:

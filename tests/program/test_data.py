@@ -17,7 +17,7 @@ def test_no_app_switch_removes_what_is_protected():
 
 def test_the_backups_select_the_tag_that_the_driver_gives_to_volumes():
     plan = plan_of("prod")
-    (conditions,) = resource_of(plan, "backup:Selection").inputs["conditions"]
+    (conditions,) = resource_of(plan, "backup:Selection", "volumes").inputs["conditions"]
     selected = {each["key"].removeprefix("aws:ResourceTag/"): each["value"] for each in conditions["stringEquals"]}
     assert selected == {"kubeflow-eks:stack": "prod", "ebs.csi.aws.com/cluster": "true"}
     assert (

@@ -20,7 +20,7 @@ NEEDS = (
     Need(
         "ec2",
         """aws.ec2.Vpc aws.ec2.Subnet aws.ec2.RouteTable aws.ec2.Route aws.ec2.RouteTableAssociation
-        aws.ec2.InternetGateway aws.ec2.Eip aws.ec2.NatGateway aws.ec2.VpcEndpoint""",
+        aws.ec2.InternetGateway aws.ec2.Eip aws.ec2.NatGateway aws.ec2.get_nat_gateways aws.ec2.VpcEndpoint""",
         """CreateVpc DeleteVpc ModifyVpcAttribute CreateSubnet DeleteSubnet ModifySubnetAttribute
         CreateRouteTable DeleteRouteTable AssociateRouteTable DisassociateRouteTable
         CreateRoute ReplaceRoute DeleteRoute
@@ -41,7 +41,8 @@ NEEDS = (
         CreateSecurityGroup DeleteSecurityGroup DescribeSecurityGroups DescribeSecurityGroupRules
         AuthorizeSecurityGroupIngress AuthorizeSecurityGroupEgress RevokeSecurityGroupIngress RevokeSecurityGroupEgress
         ModifySecurityGroupRules CreateLaunchTemplate CreateLaunchTemplateVersion ModifyLaunchTemplate
-        DeleteLaunchTemplate DescribeLaunchTemplates DescribeLaunchTemplateVersions RunInstances""",
+        DeleteLaunchTemplate DescribeLaunchTemplates DescribeLaunchTemplateVersions RunInstances
+        GetSecurityGroupsForVpc""",
     ),
     Need(
         "ec2",
@@ -111,7 +112,7 @@ NEEDS = (
     ),
     Need(
         "rds",
-        "aws.rds.Instance aws.rds.SubnetGroup aws.rds.ParameterGroup",
+        "aws.rds.Instance aws.rds.SubnetGroup aws.rds.ParameterGroup aws.rds.get_instances aws.rds.get_instance",
         """CreateDBInstance DescribeDBInstances ModifyDBInstance RebootDBInstance DeleteDBInstance CreateDBSnapshot
         CreateDBSubnetGroup DescribeDBSubnetGroups ModifyDBSubnetGroup DeleteDBSubnetGroup
         CreateDBParameterGroup DescribeDBParameterGroups DescribeDBParameters ModifyDBParameterGroup

@@ -6,7 +6,7 @@ from kubeflow_eks.findings import Finding, did_you_mean
 from kubeflow_eks.operate.doctor.check import Caution, Results
 from kubeflow_eks.operate.target import Target
 from kubeflow_eks.settings.node_shares import shares
-from kubeflow_eks.settings.versions import ADDON_VERSIONS, MYSQL_VERSION, REDIS_VERSION
+from kubeflow_eks.settings.versions import MYSQL_VERSION, REDIS_VERSION
 from kubeflow_eks.settings.zones import zones_for_a_cluster
 
 _UPDATE = "Update kubeflow-eks, or use another region."
@@ -58,13 +58,13 @@ def kubernetes(target: Target) -> Results:
         return
     if ends[version] and ends[version] < datetime.now(UTC):
         yield Caution("cluster.version", f"{version} has left standard support, so EKS charges more", "Upgrade.")
-    for addon, pinned in ADDON_VERSIONS[version].items():
+    for addon, pinned in target.settings.cluster.all_addon_versions.items():
         expression = "addons[].addonVersions[].addonVersion"
         offered = target.every("eks", "describe_addon_versions", expression, addonName=addon, kubernetesVersion=version)
         if pinned not in offered:
             newest = ", ".join(offered[:3]) or "none"
             problem = f"{pinned} is not offered for Kubernetes {version} in {region}, which has {newest}"
-            yield Finding(f"EKS add-on {addon}", problem, "Pin one of those in kubeflow_eks/settings/versions.py.")
+            yield Finding(f"cluster.addonVersions.{addon}", problem, "Set it to one of those.")
 
 
 def database(target: Target) -> Results:

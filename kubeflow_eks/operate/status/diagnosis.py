@@ -138,13 +138,15 @@ def _profile(diagnosis: Diagnosis, profile: Object) -> Causes:
 def _leaving(diagnosis: Diagnosis, item: Object) -> Causes:
     said = [condition(item, each)["message"] for each in (*_LEFT_IN_NAMESPACE, "Terminating") if holds(item, each)]
     waits = "; ".join(said) or f"it has the finalizers {', '.join(item['metadata'].get('finalizers', ())) or 'none'}"
-    fix = "If this lasts, a finalizer has lost its controller. See 'A deletion never ends' in docs/troubleshooting.md."
+    fix = "If this lasts, a finalizer has lost its controller. See `kubeflow-eks docs troubleshooting`."
     yield cause(item, f"is being deleted, and waits: {waits}", fix)
 
 
 def _node(diagnosis: Diagnosis, node: Object) -> Causes:
     if not holds(node, "Ready"):
-        fix = "A new node takes a few minutes. If this lasts, open a shell on it as docs/operations.md shows."
+        fix = (
+            "A new node takes a few minutes. If this lasts, open a shell on it as `kubeflow-eks docs operations` shows."
+        )
         yield cause(node, f"is not ready: {condition(node, 'Ready').get('message', 'it has not reported')}", fix)
 
 

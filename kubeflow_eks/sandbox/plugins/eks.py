@@ -31,6 +31,7 @@ _VPC_CONFIG_PASSES = ("endpointPrivateAccess", "endpointPublicAccess", "publicAc
 _CLUSTER_READS = (
     *("vpcId", "privateSubnetIds", "serviceRole", "tags", "bootstrapSelfManagedAddons", "accessEntries"),
     *("createInstanceRole", "kubeProxyAddonOptions", "corednsAddonOptions", "providerCredentialOpts"),
+    "kubernetesServiceIpAddressRange",
 )
 _NODE_GROUP_PASSES = (
     *("nodeRoleArn", "subnetIds", "instanceTypes", "amiType", "capacityType", "labels", "taints", "launchTemplate"),
@@ -71,6 +72,7 @@ def _cluster(name: str, inputs: Inputs, parent: pulumi.Resource) -> dict[str, An
         both = pulumi.Output.all(inputs["publicAccessCidrs"], inputs.get("endpointPublicAccess", True))
         vpc_config["publicAccessCidrs"] = both.apply(lambda known: _public_cidrs(*known))
     access_config: Any = {"authenticationMode": "API", "bootstrapClusterCreatorAdminPermissions": True}
+    services = inputs.get("kubernetesServiceIpAddressRange")
     cluster = aws.eks.Cluster(
         f"{name}-eksCluster",
         **_passed(inputs, _CLUSTER_PASSES),
@@ -78,6 +80,7 @@ def _cluster(name: str, inputs: Inputs, parent: pulumi.Resource) -> dict[str, An
         bootstrap_self_managed_addons=inputs.get("bootstrapSelfManagedAddons", True),
         vpc_config=vpc_config,
         access_config=access_config,
+        kubernetes_network_config=services and {"service_ipv4_cidr": services, "ip_family": "ipv4"},
         tags=pulumi.Output.from_input(inputs.get("tags", {})).apply(
             lambda tags: {"Name": f"{name}-eksCluster", **tags}
         ),
@@ -92,7 +95,11 @@ def _cluster(name: str, inputs: Inputs, parent: pulumi.Resource) -> dict[str, An
     # Like the real one, it is unknown until the cluster exists.
     kubeconfig = cluster.endpoint.apply(lambda _: yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text()))
     kubeconfig_json = kubeconfig.apply(json.dumps)
-    kubernetes.Provider(f"{name}-eks-k8s", kubeconfig=kubeconfig_json, opts=pulumi.ResourceOptions(parent=parent))
+    # Given no options, the real one writes the deployer's profile into its own provider's kubeconfig.
+    profile = inputs.get("providerCredentialOpts", {"profileName": os.environ.get("AWS_PROFILE")}).get("profileName")
+    extra = {"extensions": [{"name": "aws", "extension": {"profile": profile}}]} if profile else {}
+    own = pulumi.Output.json_dumps(kubeconfig.apply(lambda known: known | extra))
+    kubernetes.Provider(f"{name}-eks-k8s", kubeconfig=own, opts=pulumi.ResourceOptions(parent=parent))
     issuer_url = cluster.identities[0].oidcs[0].issuer
     return {
         "eksCluster": cluster,

@@ -70,7 +70,7 @@ def test_the_pinned_add_ons_and_the_end_of_support(aws, end, withdrawn, verdict)
         aws.answers("eks", "describe_addon_versions", {"addons": [{"addonVersions": versions}]}, asked)
     outcome = aws.examine("kubernetes")
     assert outcome.verdict == verdict
-    assert [fault.where for fault in outcome.faults] == (["EKS add-on coredns"] if withdrawn else [])
+    assert [fault.where for fault in outcome.faults] == (["cluster.addonVersions.coredns"] if withdrawn else [])
 
 
 @pytest.mark.parametrize(

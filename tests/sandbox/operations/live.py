@@ -134,7 +134,7 @@ def data_lost_in(steps):
     return sorted({f"{kind} {name}" for _, _, kind, name in lost if HOLDS_DATA.match(kind)})
 
 
-def use(sandbox):
+def use(sandbox, team=TEAM):
     """Gives the team what a notebook with a volume comes to, and puts an artifact in the bucket."""
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "5Gi"}}}
     pod = {
@@ -148,10 +148,10 @@ def use(sandbox):
         {"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "work"}, "spec": server},
     ]
     cluster = Cluster(sandbox.folders.kubeconfig.read_text())
-    cluster.kubectl("create", "-f-", f"-n{TEAM}", stdin={"apiVersion": "v1", "kind": "List", "items": objects})
-    cluster.kubectl("wait", "pvc/home", f"-n{TEAM}", "--for=jsonpath={.status.phase}=Bound", "--timeout=120s")
+    cluster.kubectl("create", "-f-", f"-n{team}", stdin={"apiVersion": "v1", "kind": "List", "items": objects})
+    cluster.kubectl("wait", "pvc/home", f"-n{team}", "--for=jsonpath={.status.phase}=Bound", "--timeout=120s")
     for bucket in sandbox.aws("s3").list_buckets()["Buckets"]:
-        sandbox.aws("s3").put_object(Bucket=bucket["Name"], Key="private-artifacts/demo/model", Body=b"weights")
+        sandbox.aws("s3").put_object(Bucket=bucket["Name"], Key=f"private-artifacts/{team}/model", Body=b"weights")
     return data_of(sandbox)
 
 
