@@ -14,6 +14,8 @@ _OLD_VERSION_DAYS = 30
 
 
 class ArtifactBucket(Component):
+    """A private, encrypted S3 bucket, versioned while data is protected."""
+
     name: pulumi.Output[str]
     arn: pulumi.Output[str]
 

@@ -16,6 +16,8 @@ _LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"]
 
 
 class Cluster(Component):
+    """An EKS control plane with no nodes, its admins, and its pods' identity in IAM."""
+
     name: str
     version: str
     addon_versions: Mapping[str, str]

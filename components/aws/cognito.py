@@ -26,6 +26,8 @@ def cognito_domain(prefix: str, region: str) -> str:
 
 
 class Cognito(Component):
+    """A user pool with these people, and a client for the platform's host."""
+
     issuer: pulumi.Output[str]
     domain: pulumi.Input[str]
     client_id: pulumi.Output[str]

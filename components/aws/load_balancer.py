@@ -19,6 +19,8 @@ _IDLE_SECONDS = 3600
 
 
 class LoadBalancer(Component):
+    """An HTTPS load balancer, with its certificate, its DNS record and the gateway's target group."""
+
     host: pulumi.Output[str]
     target_group_arn: pulumi.Output[str]
     """It has no targets until the gateway is bound to it."""

@@ -52,6 +52,8 @@ class ExistingNetwork:
 
 
 class Network(Component):
+    """A VPC, with public, private and database subnets in each zone."""
+
     vpc_id: pulumi.Output[str]
     ranges: Sequence[str]
     public_subnet_ids: list[pulumi.Output[str]]

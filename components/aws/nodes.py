@@ -25,6 +25,8 @@ def ami_type(group: NodeGroupSettings) -> str:
 
 
 class Nodes(Component):
+    """A cluster's managed node groups."""
+
     for_platform: list[eks.ManagedNodeGroup]
     """The groups that can run Kubeflow itself, and start with a node."""
 

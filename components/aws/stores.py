@@ -53,6 +53,8 @@ class StoreFirewall(Component):
 
 
 class Database(Component):
+    """An encrypted MySQL server in RDS."""
+
     host: pulumi.Output[str]
     instance: aws.rds.Instance
 
@@ -121,6 +123,8 @@ class Database(Component):
 
 
 class Redis(Component):
+    """An encrypted Redis in ElastiCache, which asks for a token."""
+
     host: pulumi.Output[str]
     group: aws.elasticache.ReplicationGroup
 

@@ -16,6 +16,8 @@ Word = Annotated[Text, matching(r"[\w.:/@-]{1,256}", "one word", "Write it with 
 
 
 class IngressSettings(Section):
+    """The `ingress` section."""
+
     host: Domain | None = None
     """The platform's name. Unset, on dev only: the load balancer's own name, with a self-signed certificate."""
     hosted_zone_id: (

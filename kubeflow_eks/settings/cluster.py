@@ -90,6 +90,8 @@ Zone = Annotated[LowerCase, matching(r"[a-z]{2,4}(-[a-z]+)+-\d[a-z]", "a zone", 
 
 
 class ClusterSettings(Section):
+    """The `cluster` section."""
+
     version: KubernetesVersion
     """The Kubernetes version, in quotes."""
     endpoint: Annotated[Literal["public", "private"], AnyCase] = "public"
@@ -118,6 +120,8 @@ class Taint(Section):
 
 
 class NodeGroupSettings(Section):
+    """One entry of `nodeGroups`."""
+
     instance_types: Annotated[
         Unique[Annotated[LowerCase, AfterValidator(_known_instance_type)]], Field(min_length=1, max_length=20)
     ] = ("m6i.2xlarge",)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from kubeflow_eks.findings import Finding, Findings
+from kubeflow_eks.findings import Finding
 from kubeflow_eks.settings.section import Section, fault
 from kubeflow_eks.settings.values import AnyCase, Cidr, Count, Text, Unique, aws_id
 
@@ -70,6 +70,8 @@ class TransitGateway(Section):
 
 
 class NetworkSettings(Section):
+    """The `network` section."""
+
     cidr: Annotated[Cidr, AfterValidator(_vpc_range)] = "10.40.0.0/16"
     """The VPC's range, a /16 to /20. Changing it replaces the whole platform."""
     zones: Annotated[Count, Field(ge=2, le=3)] = 2
@@ -95,7 +97,9 @@ class NetworkSettings(Section):
         return self.service_cidr or ("172.20.0.0/16" if self.cidr.startswith("10.") else "10.100.0.0/16")
 
 
-def service_range_faults(network: NetworkSettings, vpc_ranges: Sequence[str]) -> Findings:
-    for taken in vpc_ranges:
-        if network.service_cidr and overlap(network.service_cidr, taken):
-            yield Finding("network.serviceCidr", f"overlaps the VPC's {taken}", "Choose a range outside the VPC.")
+def service_range_faults(network: NetworkSettings, vpc_ranges: Sequence[str]) -> list[Finding]:
+    return [
+        Finding("network.serviceCidr", f"overlaps the VPC's {taken}", "Choose a range outside the VPC.")
+        for taken in vpc_ranges
+        if network.service_cidr and overlap(network.service_cidr, taken)
+    ]

@@ -14,6 +14,8 @@ SnapshotName = Annotated[
 
 
 class DatabaseSettings(Section):
+    """The `database` section."""
+
     instance_class: Annotated[
         LowerCase, matching(r"db\.[a-z0-9-]+\.[a-z0-9]+", "an RDS instance class", "Write one such as db.m7g.large.")
     ] = "db.t4g.medium"
@@ -25,6 +27,8 @@ class DatabaseSettings(Section):
 
 
 class RedisSettings(Section):
+    """The `redis` section."""
+
     node_type: Annotated[
         LowerCase,
         matching(r"cache\.[a-z0-9]+\.[a-z0-9]+", "an ElastiCache node type", "Write one such as cache.t4g.small."),

@@ -1,14 +1,19 @@
 """The policy rules, as plain functions. `check` runs them on a Plan, and policy/ on what the engine sees."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from kubeflow_eks.findings import Finding, did_you_mean
 from kubeflow_eks.review.plan import Plan, Resource
 from kubeflow_eks.review.policy import iam, images, machines, stores
+from kubeflow_eks.review.policy.inputs import NotKnownYet
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.customising import PolicyException
 from kubeflow_eks.settings.section import Section
+
+_Subject = TypeVar("_Subject")
 
 
 class PolicySettings(Section):
@@ -58,7 +63,12 @@ def policy_faults(plan: Plan, settings: Settings) -> Iterator[Finding]:
             fix = f"{did_you_mean(exception.rule, names)}The rules are {', '.join(names)}."
             yield Finding(f"policyExceptions[{index}].rule", "is not a rule", fix)
     for rule in RULES:
-        findings = [finding for resource in plan.resources if rule.of_each for finding in rule.of_each(resource)]
-        findings += rule.of_all(plan.resources) if rule.of_all else ()
+        findings = [finding for resource in plan.resources for finding in _as_far_as_known(rule.of_each, resource)]
+        findings += _as_far_as_known(rule.of_all, plan.resources)
         for finding in rule.reportable(findings, settings):
             yield replace(finding, problem=f"{finding.problem} (rule {rule.name})")
+
+
+def _as_far_as_known(check: Callable[[_Subject], Iterable[Finding]] | None, subject: _Subject) -> Iterator[Finding]:
+    with suppress(NotKnownYet):  # The plan has a note about each unknown input.
+        yield from check(subject) if check else ()
