@@ -1,4 +1,4 @@
-"""Builds the access rules that several apps need: network, mesh and RBAC."""
+"""Builds the access rules that several apps need: network, mesh, admission and RBAC."""
 
 from collections.abc import Sequence
 
@@ -30,6 +30,20 @@ def network_policy(
     )
     spec = {"podSelector": {"matchLabels": pods}, "policyTypes": ["Ingress"], "ingress": [rule]}
     return new("networking.k8s.io/v1", "NetworkPolicy", namespace, name, spec=spec)
+
+
+def refusal(name: str, rule: Object, unless: str, message: str) -> list[Object]:
+    """Has the API server itself refuse what `rule` matches, unless a CEL expression holds."""
+    api = "admissionregistration.k8s.io/v1"
+    policy = {
+        "matchConstraints": {"resourceRules": [rule]},
+        "validations": [{"expression": unless, "message": message}],
+    }
+    binding = {"policyName": name, "validationActions": ["Deny"]}
+    return [
+        new(api, "ValidatingAdmissionPolicy", None, name, spec=policy),
+        new(api, "ValidatingAdmissionPolicyBinding", None, name, spec=binding),
+    ]
 
 
 def role(namespace: str, name: str, *rules: Object) -> Object:

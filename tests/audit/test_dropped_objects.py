@@ -36,3 +36,9 @@ def test_pipelines_api_server_has_the_variables_of_the_service_that_is_gone(plan
     given = environment_of(plan, "ml-pipeline")
     assert "ml-pipeline-visualizationserver" not in [item["metadata"]["name"] for item in objects_of(plan, "Service")]
     assert [given[f"ML_PIPELINE_VISUALIZATIONSERVER_SERVICE_{part}"] for part in ("HOST", "PORT")] == ["", ""]
+
+
+def test_schedules_are_restricted_only_while_the_pinned_pipelines_needs_it(plan):
+    (server,) = object_of(plan, "Deployment", "ml-pipeline")["spec"]["template"]["spec"]["containers"]
+    assert ":2.16." in server["image"], "2.17 records every schedule's trigger: remove `_schedules_name_a_version`."
+    assert object_of(plan, "ValidatingAdmissionPolicyBinding", "schedules-name-a-version")

@@ -11,6 +11,7 @@ from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.iam import allow
 from kubeflow_eks.manifests.images import TENSORBOARD_REPOSITORY, TENSORBOARD_VARIABLE
 from kubeflow_eks.manifests.objects import Objects
+from kubeflow_eks.manifests.policies import refusal
 from kubeflow_eks.manifests.stores import MYSQL_PORT, PIPELINE_FILES_PREFIX, PIPELINES
 from kubeflow_eks.manifests.workloads import bypass_sidecar, container, replace_env, set_env
 from kubeflow_eks.settings import Settings
@@ -39,6 +40,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     layout.give_role(objects.get("ServiceAccount", API_SERVER), "pipelines", allow(["s3:GetObject"], [files]))
     _confine_ui(objects)
     _keep_viewers_from_starting_pods(objects)
+    objects.add(*_schedules_name_a_version())
     add_database_user(layout, PIPELINES)
 
 
@@ -135,6 +137,25 @@ def _keep_viewers_from_starting_pods(objects: Objects) -> None:
         role = objects.get("ClusterRole", f"aggregate-to-kubeflow-pipelines-{level}")
         _withdraw(role, "viewers")
         role["rules"].append({"apiGroups": ["kubeflow.org"], "resources": ["viewers"], "verbs": verbs})
+
+
+def _schedules_name_a_version() -> list[Object]:
+    """In 2.16 a schedule with no version never records that it has fired, and so fires at each of its resyncs."""
+    rule = {
+        "apiGroups": ["kubeflow.org"],
+        "apiVersions": ["*"],
+        "resources": ["scheduledworkflows"],
+        "operations": ["CREATE", "UPDATE"],
+    }
+    # One that exists can still be switched off, and written to by its controller.
+    is_switched_on = "object.?spec.?enabled.orValue(false) && !oldObject.?spec.?enabled.orValue(false)"
+    return refusal(
+        "schedules-name-a-version",
+        rule,
+        unless=f"object.?spec.?workflow.?spec.hasValue() || (oldObject != null && !({is_switched_on}))",
+        message="A recurring run must name a pipeline version: with 'Always use the latest pipeline version', "
+        "Pipelines 2.16 starts a run every few seconds. Untick it and choose a version, or pass version_id to the SDK.",
+    )
 
 
 def _withdraw(role: Object, resource: str) -> None:
