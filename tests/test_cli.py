@@ -32,7 +32,7 @@ def test_the_help_imports_nothing_slow():
         (["check", "--stack", "company/prod"], "give the name alone"),
         (["check", "--stack", "dev", "--file", "Pulumi.dev.yaml"], "not both"),
         (["doctor", "--policy", "--skip", "admins"], "not both"),
-        (["images", "--copy", "--pairs"], "not both"),
+        (["images", "--copy", "--pairs"], "only one"),
     ],
 )
 def test_a_misuse_is_refused(arguments, words):

@@ -17,32 +17,38 @@ if TYPE_CHECKING:
 @click.command()
 @stack_options
 @click.option("--copy", is_flag=True, help="Copy them to images.registry, skipping those that are there.")
+@click.option("--check", is_flag=True, help="Ask each registry whether it has the image that nodes would pull.")
 @click.option("--pairs", is_flag=True, help="Print each upstream name before its place in images.registry.")
 @click.option("--only", multiple=True, metavar="GLOB", help="Take only these upstream names. Repeat it for more.")
 @click.option("--skip", multiple=True, metavar="GLOB", help="Leave out these upstream names. Repeat it for more.")
 @click.option(
-    "--jobs", default=4, type=click.IntRange(1, 32), show_default=True, metavar="N", help="Copy this many at once."
+    "--jobs", default=4, type=click.IntRange(1, 32), show_default=True, metavar="N", help="Take this many at once."
 )
-def images(stack_file: Path, copy: bool, pairs: bool, only: Sequence[str], skip: Sequence[str], jobs: int) -> None:
-    """List the platform's images, or copy them to your registry.
+def images(
+    stack_file: Path, copy: bool, check: bool, pairs: bool, only: Sequence[str], skip: Sequence[str], jobs: int
+) -> None:
+    """List the platform's images, check that they exist, or copy them to your registry.
 
     \b
     Examples:
       kubeflow-eks images --stack prod
+      kubeflow-eks images --stack prod --check
       kubeflow-eks images --stack prod --copy --skip 'nvcr.io/*'
     """
     from kubeflow_eks.manifests.sources import choose_offline_sources
     from kubeflow_eks.operate.images.listing import chosen, source_images
     from kubeflow_eks.settings import load_file
 
-    if copy and pairs:
-        raise click.UsageError("Give --copy or --pairs, not both.")
+    if copy + check + pairs > 1:
+        raise click.UsageError("Give only one of --copy, --check and --pairs.")
     settings = load_file(stack_file)
     if (sources := choose_offline_sources()) == "outlines":
         click.echo("Using outlines of upstream's objects, which name the same images.", err=True)
     wanted = chosen(source_images(settings, sources), only, skip)
     if copy:
         _copy(stack_file, wanted, jobs)
+    elif check:
+        _check(stack_file, wanted, jobs)
     else:
         _list(settings, wanted, pairs)
 
@@ -56,6 +62,21 @@ def _list(settings: "Settings", wanted: Sequence[str], pairs: bool) -> None:
     for image in wanted:
         place = registry.place_of(image) if registry else image
         click.echo(f"{image} {place}" if pairs else place)
+
+
+def _check(stack_file: Path, wanted: Sequence[str], jobs: int) -> None:
+    from kubeflow_eks.operate.images.presence import look_for
+    from kubeflow_eks.operate.target import Target
+
+    results = Counter[str]()
+    for answer in look_for(Target.of(stack_file), wanted, jobs):
+        results[answer.result] += 1
+        if answer.result != "present":
+            click.echo(f"{answer.result:<7} {answer.place}\n    {answer.reason}")
+    click.echo(f"{results['present']} present, {results['missing']} missing, {results['unknown']} unknown.")
+    if results["present"] < results.total():
+        click.echo("Fill your own registry with --copy. Replace an image that upstream has withdrawn with a patch.")
+        sys.exit(1)
 
 
 def _copy(stack_file: Path, wanted: Sequence[str], jobs: int) -> None:

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import subprocess
 import tarfile
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from kubeflow_eks.findings import Refusal
 from kubeflow_eks.operate.images.ecr import find_ecr
 from kubeflow_eks.operate.images.filling import fill_registry
 from kubeflow_eks.operate.target import Target
+from kubeflow_eks.sandbox.processes import free_ports
 from kubeflow_eks.settings import load_config
 from kubeflow_eks.tools import CRANE
 from tests.stacks import NO_APP, PROJECT, config_of
@@ -139,3 +141,32 @@ def test_crane_has_the_ecr_login_beside_the_users_own_and_none_is_left_behind(re
 def test_the_wrong_account_or_no_registry_is_refused(registry, settings, words):
     with account(registry, **settings) as (target, _), pytest.raises(Refusal, match=words):
         list(fill_registry(target, [], jobs=1))
+
+
+def test_check_asks_the_registry_from_which_nodes_would_pull(copy, push, upstream, registry, tmp_path):
+    def check():
+        result = CliRunner().invoke(commands, ["images", "--check", "--only", f"{upstream}/*"], catch_exceptions=False)
+        return result.exit_code, [
+            line for line in result.stdout.splitlines() if line.startswith(("missing", "1 ", "2 "))
+        ]
+
+    push(f"{upstream}/copied:1", "copied")
+    copy(f"{upstream}/copied:1", f"{upstream}/late:1")
+    push(f"{upstream}/late:1", "late")
+    place = f"{registry}/ml/{upstream.replace(':', '-')}/late:1"
+    assert check() == (1, [f"missing {place}", "1 present, 1 missing, 0 unknown."])
+
+    stack = yaml.safe_load((stack_file := tmp_path / "Pulumi.dev.yaml").read_text())
+    del stack["config"]["kubeflow-eks:images"]
+    stack_file.write_text(yaml.safe_dump(stack))
+    assert check() == (0, ["2 present, 0 missing, 0 unknown."])
+
+
+def test_check_fails_when_a_registry_does_not_answer(copy, upstream, tmp_path):
+    copy(f"{upstream}/any:1")
+    (port,) = free_ports(1)
+    stack_file = tmp_path / "Pulumi.dev.yaml"
+    stack_file.write_text(re.sub(r":\d+/ml", f":{port}/ml", stack_file.read_text()))
+    result = CliRunner().invoke(commands, ["images", "--check", "--only", f"{upstream}/*"])
+    assert (result.exit_code, "0 present, 0 missing, 1 unknown." in result.stdout) == (1, True)
+    assert "connection refused" in result.stdout

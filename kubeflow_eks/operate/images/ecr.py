@@ -69,5 +69,5 @@ def find_ecr(target: Target) -> Ecr | None:
 
 
 def _as_refusal() -> AbstractContextManager[None]:
-    fix = "Sign in to the stack's account, with the rights that docs/images.md lists."
+    fix = "Sign in to the stack's account, with the rights that `kubeflow-eks docs images` lists."
     return refusing_on_failure("images.registry", "could not be prepared in ECR", fix)
