@@ -101,7 +101,9 @@ def _artifact_proxy(team: str, image: str) -> list[Object]:
     set_env(server, variables)
     pod = {"serviceAccountName": ARTIFACT_PROXY, "containers": [server]}
     template = {"metadata": {"labels": dict(_PROXY_PODS)}, "spec": pod}
-    spec = {"selector": {"matchLabels": dict(_PROXY_PODS)}, "template": template}
+    # The old pod goes first, which leaves room in a full quota, and Helm then waits for no pod that a team can hold up.
+    strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+    spec = {"selector": {"matchLabels": dict(_PROXY_PODS)}, "strategy": strategy, "template": template}
     ports = [{"name": "http", "port": 80, "targetPort": 3000}]
     return [
         account,
