@@ -52,6 +52,8 @@ class QuotaSettings(Section):
 
 
 class TeamSettings(Section):
+    """One entry of `teams`."""
+
     owner: Email
     """Administers the team's namespace. Write addresses in the letter case that the sign-in provider uses."""
     members: Annotated[Unique[Email], Field(max_length=500)] = ()
