@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Environment:
+    """The account and region of a component's resources, their tags, and how well they are protected."""
+
     account_id: str
     region: str
     partition: str = "aws"

@@ -5,6 +5,8 @@ import json
 import pulumi
 import pulumi_kubernetes as kubernetes
 
+from components.component import with_outermost
+
 
 def kubernetes_provider(name: str, kubeconfig: pulumi.Output[str], opts: pulumi.ResourceOptions) -> kubernetes.Provider:
     return kubernetes.Provider(
@@ -12,5 +14,5 @@ def kubernetes_provider(name: str, kubeconfig: pulumi.Output[str], opts: pulumi.
         kubeconfig=kubeconfig,
         # Objects are then replaced only with the cluster itself, not when the way of signing in changes.
         cluster_identifier=kubeconfig.apply(lambda text: str(json.loads(text)["clusters"][0]["cluster"]["server"])),
-        opts=opts,
+        opts=with_outermost(opts),
     )

@@ -9,6 +9,7 @@ import pulumi
 import pulumi_kubernetes as kubernetes
 
 from components.aws.pod_roles import PodRoles
+from components.component import with_outermost
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.blueprint import Blueprint
 from kubeflow_eks.manifests.charts import RECORDS_NAMESPACE, chart_values, write_chart
@@ -80,7 +81,7 @@ class Installer:
         return arns
 
     def _in_cluster(self, opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions:
-        return pulumi.ResourceOptions.merge(opts, pulumi.ResourceOptions(provider=self.provider))
+        return pulumi.ResourceOptions.merge(with_outermost(opts), pulumi.ResourceOptions(provider=self.provider))
 
     def _bound(self, value: Any) -> Any:
         """Binds string by string, so that a preview has only those strings unknown."""

@@ -6,6 +6,7 @@ A resource also waits for every value that it takes. Nothing else orders it, so 
 from collections.abc import Sequence
 
 import pulumi
+import pulumi_kubernetes as kubernetes
 
 from components.addons.efs import Efs
 from components.addons.external_secrets import ExternalSecrets
@@ -17,10 +18,11 @@ from components.aws.eks_addons import ClusterServices, PodNetwork
 from components.aws.endpoints import Endpoints
 from components.aws.load_balancer import LoadBalancer
 from components.aws.login import login_client
-from components.aws.network import Network
+from components.aws.network import ExistingNetwork, Network
 from components.aws.nodes import Nodes
 from components.aws.pod_roles import PodRoles
-from components.component import after
+from components.component import after, for_outermost
+from components.environment import Environment
 from components.kubeflow.database_users import DatabaseUsers
 from components.kubeflow.operator import Operator
 from components.kubeflow.sign_in import SignIn
@@ -34,6 +36,7 @@ from infra.token_values import token_values
 from kubeflow_eks.manifests.apps.team_pipelines import ci_groups
 from kubeflow_eks.manifests.blueprint import Blueprint
 from kubeflow_eks.manifests.customising import resources
+from kubeflow_eks.manifests.iam import Statement
 from kubeflow_eks.manifests.stores import KATIB, MODEL_REGISTRY, PIPELINES, DatabaseUser
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.endpoints import interface_endpoints
@@ -41,14 +44,70 @@ from kubeflow_eks.settings.names import platform_name
 
 
 class Platform:
-    """One environment. Its attributes are there for a program that adds resources of its own."""
+    """One environment, as `build_platform` returns it."""
 
+    name: str
+    """The cluster's name, and the start of every other."""
+    settings: Settings
+    """What it is built from."""
+    environment: Environment
+    """Its account, region and tags."""
+    network: Network | ExistingNetwork
+    """Its VPC and subnets."""
+    cluster: Cluster
+    """The EKS control plane."""
+    kubeconfig: pulumi.Output[str]
+    """It holds no token."""
+    provider: kubernetes.Provider
+    """The Kubernetes provider of its cluster."""
+    load_balancer: LoadBalancer
+    """The one way in."""
+    stores: Stores
+    """Its `bucket`, `redis` and `database`. The last is None if nothing uses one."""
+    roles: PodRoles
+    """Makes IAM roles for service accounts."""
+    teams: dict[str, Team]
+    """By name."""
     efs: Efs | None = None
     monitoring: Monitoring | None = None
 
-    def __init__(self, settings: Settings, account: Account, blueprint: Blueprint) -> None:
+    def __init__(
+        self, settings: Settings, account: Account, blueprint: Blueprint, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
         self.name = platform_name(pulumi.get_stack())
         self.settings, self.account, self.environment = settings, account, account.environment
+        with for_outermost(opts):
+            self._build(blueprint)
+
+    @property
+    def ready(self) -> list[pulumi.Resource]:
+        """For `depends_on`: after these, every app, team and chart is running."""
+        return list(self.installer.installed)
+
+    def in_cluster(self, opts: pulumi.ResourceOptions | None = None) -> pulumi.ResourceOptions:
+        """The options of a Kubernetes resource of your own: it goes to this cluster, once the platform is ready."""
+        return pulumi.ResourceOptions(provider=self.provider, depends_on=self.ready).merge(opts)
+
+    def service_account_role(
+        self, namespace: str, service_account: str, statements: Sequence[pulumi.Input[Statement]]
+    ) -> pulumi.Output[str]:
+        """Makes a role for one service account. Returns the ARN for its `eks.amazonaws.com/role-arn` annotation."""
+        (arn,) = self.roles.create(f"{namespace}.{service_account}", namespace, service_account, statements).values()
+        return arn
+
+    @property
+    def outputs(self) -> dict[str, object]:
+        """What `__main__.py` exports, and the commands read."""
+        return {
+            "url": pulumi.Output.concat("https://", self.load_balancer.host),
+            "clusterName": self.cluster.name,
+            "kubeconfig": self.kubeconfig,
+            "vpcId": self.network.vpc_id,
+            "artifactBucket": self.stores.bucket.name,
+            "teams": {name: team.summary for name, team in self.teams.items()},
+        }
+
+    def _build(self, blueprint: Blueprint) -> None:
         self._build_network()
         self._build_cluster()
         self._build_entrance()
@@ -62,17 +121,6 @@ class Platform:
             # They may use any CRD, webhook, namespace or volume.
             needs = after(*self.installer.installed, self.services.volumes)
             UserResources("resources", installer=self.installer, opts=needs)
-
-    @property
-    def outputs(self) -> dict[str, object]:
-        return {
-            "url": pulumi.Output.concat("https://", self.load_balancer.host),
-            "clusterName": self.cluster.name,
-            "kubeconfig": self.kubeconfig,
-            "vpcId": self.network.vpc_id,
-            "artifactBucket": self.stores.bucket.name,
-            "teams": {name: team.summary for name, team in self.teams.items()},
-        }
 
     def _build_network(self) -> None:
         name, settings, environment, account = self.name, self.settings, self.environment, self.account
@@ -159,7 +207,7 @@ class Platform:
         self.kubeconfig = cluster.kubeconfig(self.account.profile, self.account.assumed_role)
         # Everything in the cluster needs a right and a way in, and pods need nodes and DNS, until the last is gone.
         needs = after(*cluster.admin_access, self.api_access, *self.nodes.for_platform, self.services.dns)
-        provider = kubernetes_provider(self.name, self.kubeconfig, needs)
+        self.provider = provider = kubernetes_provider(self.name, self.kubeconfig, needs)
         values = token_values(environment, self.network.vpc_id, cluster, self.load_balancer, self.login, self.stores)
         self.roles = PodRoles(self.name, environment=environment, identity=cluster.pod_identity)
         self.installer = Installer(blueprint, provider, values, self.settings.ready_timeout_seconds, self.roles)

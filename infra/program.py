@@ -1,27 +1,64 @@
 """From the stack's configuration to its platform."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import pulumi
 
 from infra.account import look_up_account
 from infra.platform import Platform
-from kubeflow_eks.findings import Refusal
+from kubeflow_eks.findings import Finding, Refusal
 from kubeflow_eks.manifests.blueprint import draw_blueprint
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.sources import requested_sources
-from kubeflow_eks.settings.engine import load_from_engine
+from kubeflow_eks.settings import Settings, witness
+from kubeflow_eks.settings.engine import engine_config, load_from_engine
+from kubeflow_eks.settings.loader import merged_settings
 from kubeflow_eks.settings.notes import notes
 
 
-def build_platform() -> Platform:
-    """Whatever can be refused is refused before the first resource."""
+def load_settings() -> Settings:
+    """The running stack's settings, with those that it includes. A fault stops the program, and names its key."""
+    with _refusing():
+        return load_from_engine()
+
+
+def build_platform(settings: Settings | None = None, opts: pulumi.ResourceOptions | None = None) -> Platform:
+    """Builds the platform, by default from `load_settings()`. What can be refused is, before the first resource.
+
+    `opts` applies to each of its outermost resources, as in `transforms`, `depends_on` or `parent`.
+    """
+    # Made again, since `model_copy` validates nothing.
+    settings = Settings(**dict(settings)) if settings else load_settings()
+    witness.tell_settings.get()(settings)
+    with _refusing():
+        located = merged_settings(engine_config()).located
+        try:
+            _require_the_stacks_provider(settings, opts)
+            catalog = Catalog(requested_sources())
+            blueprint = draw_blueprint(settings, catalog)
+            with witness.own_lookups():
+                account = look_up_account(settings, catalog.sources)
+        except Refusal as refusal:
+            raise Refusal(*map(located, refusal.findings)) from None
+    for finding in (*notes(settings), *blueprint.notes, *blueprint.unchecked):
+        pulumi.log.warn(str(located(finding)))
+    return Platform(settings, account, blueprint, opts)
+
+
+def _require_the_stacks_provider(settings: Settings, opts: pulumi.ResourceOptions | None) -> None:
+    """The lookups, the kubeconfig and the commands all follow the stack's `aws:` keys."""
+    if opts and (opts.provider or opts.providers):
+        raise Refusal(Finding("opts", "names a provider", "Set the stack's `aws:` keys, such as aws:assumeRoles."))
+    if (region := pulumi.Config("aws").get("region")) not in (None, settings.region):
+        problem = f"is {region}, but the program's settings have {settings.region}"
+        raise Refusal(Finding("aws:region", problem, "Make them the same."))
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
     try:
-        settings = load_from_engine()
-        catalog = Catalog(requested_sources())
-        blueprint = draw_blueprint(settings, catalog)
-        account = look_up_account(settings, catalog.sources)
+        yield
     except Refusal as refusal:
         # Pulumi prints this kind of error with no traceback.
         raise pulumi.RunError(f"Nothing was changed. Mend this first:\n{refusal}") from refusal
-    for finding in (*notes(settings), *blueprint.unchecked):
-        pulumi.log.warn(str(finding))
-    return Platform(settings, account, blueprint)

@@ -1,8 +1,12 @@
 """One team: its roles in AWS, its Namespace, its people and its Profile."""
 
+from collections.abc import Sequence
+
 import pulumi
+import pulumi_aws as aws
 
 from components.aws.bucket import ArtifactBucket
+from components.aws.iam import policy_document
 from components.aws.pod_roles import PodRoles
 from components.component import Component
 from components.release import Installer
@@ -10,13 +14,20 @@ from kubeflow_eks.manifests.addons.efs import CLAIM, claim_key
 from kubeflow_eks.manifests.apps.pipelines import ARTIFACT_PROXY
 from kubeflow_eks.manifests.apps.team_pipelines import EDITOR
 from kubeflow_eks.manifests.apps.teams import release_name
+from kubeflow_eks.manifests.iam import Statement
 from kubeflow_eks.manifests.stores import team_prefix
 from kubeflow_eks.settings.teams import TeamSettings
 
 
 class Team(Component):
+    """One team of `platform.teams`."""
+
     namespace: str
+    """Its Kubernetes namespace, which has the team's name."""
     role_arn: pulumi.Output[str]
+    """The IAM role of its notebooks, pipelines and jobs."""
+    role_name: pulumi.Output[str]
+    """The same role, as `aws.iam.RolePolicy` takes it."""
     artifacts: pulumi.Output[str]
     """The `s3://` address under which the team can read and write."""
 
@@ -47,8 +58,17 @@ class Team(Component):
         # Last, or the controller would make the service account first, and Helm would refuse to take it over.
         installer.single(f"Profile/{name}", self.child(after=[release]))
         self.namespace, (self.role_arn,) = name, role.values()
+        self.role_name = self.role_arn.apply(lambda arn: arn.rpartition("/")[2])
         self.artifacts = pulumi.Output.concat("s3://", bucket.name, "/", team_prefix(name))
         self.register_outputs(self.summary)
+
+    def grant(
+        self, name: str, statements: Sequence[pulumi.Input[Statement]], opts: pulumi.ResourceOptions | None = None
+    ) -> aws.iam.RolePolicy:
+        """Adds these IAM statements to the team's role, as an inline policy. `name` tells one grant from another."""
+        # Not a child: what waits for the team may be the very thing that is granted.
+        document = policy_document(statements)
+        return aws.iam.RolePolicy(f"team-{self.namespace}-{name}", role=self.role_name, policy=document, opts=opts)
 
     @property
     def summary(self) -> dict[str, pulumi.Input[str]]:

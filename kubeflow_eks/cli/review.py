@@ -22,20 +22,14 @@ def check(stack_file: Path) -> None:
     """
     from kubeflow_eks.findings import refuse_any
     from kubeflow_eks.review.listing import summary
-    from kubeflow_eks.review.order import Order
-    from kubeflow_eks.review.policy import policy_faults
-    from kubeflow_eks.settings import load_file
+    from kubeflow_eks.review.verdict import Verdict
 
     recorded = offline_plan(stack_file)
-    order = Order(recorded)
-    for remark in order.remarks():
+    found = Verdict.of(recorded)
+    for remark in found.remarks:
         click.echo(f"Note: {remark}", err=True)
-    faults = [
-        *order.faults(),
-        *policy_faults(recorded, load_file(stack_file)),
-    ]
-    refuse_any(faults)
-    verdict = "passes, apart from what the notes above say was not checked" if recorded.unchecked else "passes"
+    refuse_any(found.faults)
+    verdict = "passes, apart from what the notes above say was not checked" if found.is_partial else "passes"
     click.echo(f"{stack_file} {verdict}: {summary(recorded)}.")
 
 

@@ -27,6 +27,8 @@ class Blueprint:
     """By the key of the service account that takes each."""
     unchecked: tuple[Finding, ...] = ()
     """The user's changes that outlines could not prove."""
+    notes: tuple[Finding, ...] = ()
+    """The user's changes that work, but may not do what was meant."""
 
     def __iter__(self) -> Iterator[Object]:
         for objects in self.releases.values():
@@ -43,10 +45,11 @@ def draw_blueprint(settings: Settings, catalog: Catalog) -> Blueprint:
         autoscaling.mark_pods(item)
         if item["kind"] == "CustomResourceDefinition":
             ownership.keep_definition(item, settings.protect_data)
-    unchecked = customise(layout, settings, catalog.sources)
+    report = customise(layout, settings, catalog.sources)
     # The last change, so that it covers the user's own. The stamps then restart whatever reads a moved image's name.
     point_at_registry(layout, settings)
     refuse_any(capacity_faults(list(layout), settings))
     restarts.stamp_workloads(list(layout))
     releases = {name: list(objects) for name, objects in layout.releases.items()}
-    return Blueprint(releases, {key_of(item): item for item in layout.singles}, layout.roles, unchecked)
+    singles = {key_of(item): item for item in layout.singles}
+    return Blueprint(releases, singles, layout.roles, tuple(report.unchecked), tuple(report.notes))

@@ -39,6 +39,7 @@ def as_json(plan: Plan) -> str:
             "dependsOn": sorted(set(resource.waits_for)),
             "protect": resource.protect,
             "retainOnDelete": resource.retain_on_delete,
+            "isGroup": resource.is_group,
         }
         for resource in plan.resources
     ]

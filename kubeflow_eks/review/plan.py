@@ -1,5 +1,6 @@
 """A Plan: the resources that the program would register, with their inputs, options and edges."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,9 @@ from typing import Any
 from kubeflow_eks.findings import NOT_CHECKED
 from kubeflow_eks.manifests.charts import read_release
 from kubeflow_eks.manifests.documents import Object
+from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.manifests.sources import SourceKind
+from kubeflow_eks.settings import Settings
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
 
@@ -22,11 +25,16 @@ class Secret:
 
 
 class Unknown(str):
-    """An input that a first preview cannot know."""
+    """An input that a first preview cannot know, or that only a real account could give."""
+
+
+UNKNOWN = Unknown("[unknown]")
 
 
 @dataclass(frozen=True, eq=False)
 class Resource:
+    """One resource, as its transforms left it. `inputs` has the provider's names, such as `instanceClass`."""
+
     urn: str
     type: str
     name: str
@@ -40,7 +48,7 @@ class Resource:
     parent: str = ""
     provider: str = ""
     is_group: bool = False
-    """One of the program's own components, which only groups other resources."""
+    """It makes nothing: a component of the program, which groups other resources, or a resource that is only read."""
     protect: bool = False
     retain_on_delete: bool = False
     delete_before_replace: bool = False
@@ -52,16 +60,24 @@ class Resource:
     @property
     def kind(self) -> str:
         """The type without its file, as in `aws:ec2:Subnet`."""
-        package, module, name = self.type.split(":")
-        return f"{package}:{module.partition('/')[0]}:{name}"
+        return re.sub("/[^:]*", "", self.type)
 
     @property
     def objects(self) -> list[Object]:
         """The Kubernetes objects in its inputs, which a release's CRDs are not."""
-        if self.type == RELEASE:
-            values = self.inputs.get("values")
-            return list(values.get("objects", {}).values()) if isinstance(values, dict) else []
+        if self.is_generated_release:
+            return list(self.inputs["values"]["objects"].values())
         return [self.inputs] if self.type.startswith("kubernetes:") and "kind" in self.inputs else []
+
+    @property
+    def is_the_platforms(self) -> bool:
+        """It is a child of one of this package's components."""
+        return bool(re.search(r"(::|\$)kubeflow-eks:\w+:\w+::", self.parent))
+
+    @property
+    def is_generated_release(self) -> bool:
+        objects = dig(self.inputs, "values", "objects") if self.type == RELEASE else None
+        return isinstance(objects, dict) and all(dig(item, "kind") for item in objects.values())
 
     @property
     def waits_for(self) -> tuple[str, ...]:
@@ -70,15 +86,20 @@ class Resource:
 
 @dataclass(frozen=True)
 class Plan:
+    """All that a program would make, with stand-ins for what AWS would supply."""
+
     resources: list[Resource]
     outputs: dict[str, Any]
     sources: SourceKind
     project: Path
     warnings: tuple[str, ...] = ()
     """What the program would print in a preview, such as what it could not check."""
+    settings: Settings | None = field(default=None, repr=False)
+    """Those of its platform, or else of its stack file."""
 
     @property
     def unchecked(self) -> list[str]:
+        """The warnings that name a gap in the plan."""
         return [warning for warning in self.warnings if NOT_CHECKED in warning]
 
     @cached_property
@@ -86,6 +107,7 @@ class Plan:
         return {resource.urn: resource for resource in self.resources}
 
     def of_type(self, *types: str) -> list[Resource]:
+        """By Pulumi's token, such as `aws:rds/instance:Instance`."""
         return [resource for resource in self.resources if resource.type in types]
 
     def before(self, resource: Resource) -> set[Resource]:
@@ -104,7 +126,7 @@ class Plan:
 
     def _objects(self) -> Iterator[tuple[Resource, list[Object]]]:
         for resource in self.resources:
-            if resource.type == RELEASE and "objects" in resource.inputs.get("values", {}):
+            if resource.is_generated_release:
                 yield resource, read_release(self.project / resource.inputs["chart"], resource.inputs["values"])
             elif single := resource.objects:
                 yield resource, single

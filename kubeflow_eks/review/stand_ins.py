@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from kubeflow_eks.review.plan import Secret
+from kubeflow_eks.review.plan import Secret, Unknown
 from kubeflow_eks.review.stand_in_vpc import vpc_lookup
 from kubeflow_eks.settings.examples import EXAMPLE_ACCOUNT
 from kubeflow_eks.settings.network import NetworkSettings
@@ -25,7 +25,10 @@ class StandIns:
         common = {"id": f"{kind.lower()}-{name}"}
         if type_.startswith("aws:"):
             common |= {"name": inputs.get("name", name), "arn": self._arn(service, f"{kind.lower()}/{name}")}
-        return common | self._particular(f"{type_.partition(':')[0]}:{service}:{kind}", name, inputs)
+        # What is secret or unknown cannot be part of a stand-in.
+        plain = {key: value for key, value in inputs.items() if key == "secretString" or not isinstance(value, Secret)}
+        plain = {key: value for key, value in plain.items() if not isinstance(value, Unknown)}
+        return common | self._particular(f"{type_.partition(':')[0]}:{service}:{kind}", name, plain)
 
     def lookup(self, token: str, arguments: Values) -> Values:
         deployer = self._arn("iam", "role/deployer")
@@ -36,6 +39,8 @@ class StandIns:
                 return {"issuerArn": deployer}
             case "getPartition":
                 return {"partition": "aws", "dnsSuffix": "amazonaws.com"}
+            case "getRegion":
+                return dict.fromkeys(("id", "name", "region"), self.region)
             case "getAvailabilityZones":
                 return {"names": [self.region + letter for letter in "abc"]}
             case "getFileSystem":
@@ -71,7 +76,7 @@ class StandIns:
             case "aws:elasticache:ReplicationGroup":
                 return {"primaryEndpointAddress": f"{name}.{region}.cache.amazonaws.com"}
             case "aws:iam:OpenIdConnectProvider":
-                return {"arn": self._arn("iam", f"oidc-provider/{inputs['url'].removeprefix('https://')}")}
+                return {"arn": self._arn("iam", f"oidc-provider/{str(inputs.get('url')).removeprefix('https://')}")}
             case "aws:lb:LoadBalancer":
                 return {"dnsName": f"{name}.{region}.elb.amazonaws.com", "zoneId": "load-balancer-zone"}
             case "aws:lb:TargetGroup":
@@ -79,9 +84,9 @@ class StandIns:
             case "aws:rds:Instance":
                 return {"address": f"{name}.{region}.rds.amazonaws.com", "identifier": name}
             case "aws:route53:Record":
-                return {"fqdn": inputs["name"]}
+                return {"fqdn": inputs.get("name")}
             case "aws:s3:Bucket":
-                return {"id": name, "bucket": name, "arn": f"arn:aws:s3:::{name}"}
+                return {"id": (bucket := inputs.get("bucket", name)), "bucket": bucket, "arn": f"arn:aws:s3:::{bucket}"}
             case "aws:secretsmanager:Secret":
                 return dict.fromkeys(("id", "arn"), self._arn("secretsmanager", f"secret:{name}"))
             case "aws:secretsmanager:SecretVersion":
@@ -94,7 +99,7 @@ class StandIns:
                     "oidcProviderUrl": f"https://oidc.eks.{region}.amazonaws.com/id/{name}",
                 }
             case "random:index:RandomPassword":
-                return {"result": Secret(_digest([name, inputs.get("keepers")])[: inputs["length"]])}
+                return {"result": Secret(_digest([name, inputs.get("keepers")])[: inputs.get("length")])}
             case "tls:index:PrivateKey":
                 return {"privateKeyPem": Secret(f"key-{name}")}
             case "tls:index:SelfSignedCert":
@@ -106,4 +111,4 @@ class StandIns:
 
 
 def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()

@@ -1,11 +1,15 @@
 """Converts between plain data and the values that the Pulumi SDK sends to its engine."""
 
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 from pulumi.runtime import rpc
 
-from kubeflow_eks.review.plan import Secret, Unknown
+from kubeflow_eks.manifests.sources import digest_of
+from kubeflow_eks.review.plan import UNKNOWN, Secret, Unknown
 
 _SIGNATURE = rpc._special_sig_key
 
@@ -16,6 +20,11 @@ def from_wire(struct: Struct) -> Any:
         return Secret(fields["value"])
     if fields.get(_SIGNATURE) == rpc._special_resource_sig:
         return fields["urn"]
+    if fields.get(_SIGNATURE) == rpc._special_output_value_sig:
+        value = fields.get("value", UNKNOWN)
+        return Secret(value) if fields.get("secret") else value
+    if fields.get(_SIGNATURE) in (rpc._special_asset_sig, rpc._special_archive_sig) and "path" in fields:
+        return fields | {"hash": _digest(Path(fields["path"]))}
     return fields
 
 
@@ -25,10 +34,34 @@ def to_wire(fields: dict[str, Any]) -> Struct:
     return struct
 
 
+def with_outputs(struct: Struct, edges: Mapping[str, list[str]]) -> Struct:
+    """As the engine shows inputs to a transform: what is secret, unknown or has `edges` is an Output."""
+
+    def shown(value: Any, dependencies: Sequence[str] = ()) -> Any:
+        output = {_SIGNATURE: rpc._special_output_value_sig, "dependencies": list(dependencies)}
+        if value == rpc.UNKNOWN:
+            return output
+        if isinstance(value, dict) and value.get(_SIGNATURE) == rpc._special_secret_sig:
+            return output | {"value": shown(value["value"]), "secret": True}
+        if isinstance(value, dict):
+            value = {key: shown(element) for key, element in value.items()}
+        elif isinstance(value, list):
+            value = [shown(element) for element in value]
+        return output | {"value": value} if dependencies else value
+
+    return to_wire({key: shown(value, edges.get(key, ())) for key, value in MessageToDict(struct).items()})
+
+
+def _digest(path: Path) -> str:
+    """So that a change to a file that a resource uploads is a change to the resource."""
+    files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
+    return digest_of({file.relative_to(path).as_posix(): file.read_bytes() for file in files})
+
+
 def _value(value: Any) -> Any:
     match value.WhichOneof("kind"):
         case "string_value":
-            return Unknown("[unknown]") if value.string_value == rpc.UNKNOWN else value.string_value
+            return UNKNOWN if value.string_value == rpc.UNKNOWN else value.string_value
         case "struct_value":
             return from_wire(value.struct_value)
         case "list_value":

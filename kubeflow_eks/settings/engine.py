@@ -9,6 +9,7 @@ from typing import Any
 import pulumi
 from pulumi.runtime import config
 
+from kubeflow_eks.findings import NOT_CHECKED
 from kubeflow_eks.settings.keys import setting_named
 from kubeflow_eks.settings.loader import load_config
 from kubeflow_eks.settings.stack import Settings
@@ -18,7 +19,11 @@ from kubeflow_eks.settings.stack_file import StackConfig, read_stack_file, stack
 def load_from_engine() -> Settings:
     received = engine_config()
     # Mocks set no environment, and have no stack file.
-    return load_config(_with_what_only_the_file_shows(received) if config.get_config_env() else received)
+    whole = _with_what_only_the_file_shows(received) if config.get_config_env() else received
+    for note in whole.notes:
+        if NOT_CHECKED not in note.problem:  # The engine has opened what `check` could not.
+            pulumi.log.warn(str(note))
+    return load_config(whole)
 
 
 def engine_config() -> StackConfig:
@@ -33,7 +38,7 @@ def _with_what_only_the_file_shows(received: StackConfig) -> StackConfig:
     path = stack_file_of(pulumi.get_stack(), Path.cwd())
     if path is None or not _is_the_source(written := read_stack_file(path), received):
         return received
-    return replace(received, secret_settings=written.secret_settings, findings=written.findings)
+    return replace(received, secret_settings=written.secret_settings, findings=written.findings, notes=written.notes)
 
 
 def _is_the_source(written: StackConfig, received: StackConfig) -> bool:

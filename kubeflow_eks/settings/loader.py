@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from pydantic import TypeAdapter, ValidationError
 
 from kubeflow_eks.findings import Finding, Refusal, did_you_mean, refuse_any
+from kubeflow_eks.settings.includes import Merged, with_includes
 from kubeflow_eks.settings.keys import (
     NAMESPACE,
     SECRET,
@@ -26,7 +27,7 @@ from kubeflow_eks.settings.keys import (
 )
 from kubeflow_eks.settings.messages import finding_for
 from kubeflow_eks.settings.rules import RULES
-from kubeflow_eks.settings.stack import PROD_DEFAULTS, Settings
+from kubeflow_eks.settings.stack import WITHOUT_RULES, Settings, with_tier_defaults
 from kubeflow_eks.settings.stack_file import StackConfig, read_stack_file
 from kubeflow_eks.settings.yaml_file import MAX_NESTING
 
@@ -40,24 +41,38 @@ def load_file(path: Path) -> Settings:
     return load_config(read_stack_file(path))
 
 
+def settings_if_any(config: StackConfig) -> Settings | None:
+    """None for a stack that has a region, and leaves all else to its program."""
+    is_bare = config.values.get("aws:region") and not any(key.startswith(f"{NAMESPACE}:") for key in config.values)
+    return None if is_bare and not config.findings else load_config(config)
+
+
 def load_config(config: StackConfig) -> Settings:
     _refuse_an_outsize_config(config)
-    given = _with_tier_defaults(_our_keys(config))
+    merged = merged_settings(config)
+    # With an empty `cluster`, a missing section is reported as its missing key.
+    given = with_tier_defaults({"cluster": {}} | merged.given)
     misplaced = _secrets(config, given) - {SECRET}
     causes = [*config.findings, *_ignored_keys(config), *_secrecy(config, given), *_twin_keys(given, ())]
     # A message about a value shows it, so a section with a misplaced secret is not examined.
     hidden = {str(where[0]) for where in misplaced}
     faults: list[Finding] = []
     try:
-        settings = Settings.model_validate(given)
+        settings = Settings.model_validate(given, by_alias=True, by_name=False, context=WITHOUT_RULES)
         sections = dict(settings)
     except ValidationError as invalid:
         faults += (finding_for(error) for error in invalid.errors() if hidden.isdisjoint(error["loc"][:1]))
         sections = _valid_sections(given)
-    faults += _contradictions({name: value for name, value in sections.items() if _ALIASES[name] not in hidden})
+    faults += contradictions({name: value for name, value in sections.items() if _ALIASES[name] not in hidden})
+    causes = [*merged.findings, *map(merged.located, causes)]
     explained = {cause.where for cause in causes}
-    refuse_any([*causes, *(fault for fault in faults if fault.where not in explained)])
+    refuse_any([*causes, *(fault for fault in map(merged.located, faults) if fault.where not in explained)])
     return settings
+
+
+def merged_settings(config: StackConfig, project: Path | None = None) -> Merged:
+    """The stack's own settings over those that it includes, before any is validated."""
+    return with_includes(_our_keys(config), project or Path.cwd())
 
 
 def _refuse_an_outsize_config(config: StackConfig) -> None:
@@ -66,11 +81,12 @@ def _refuse_an_outsize_config(config: StackConfig) -> None:
     if len(encoded.encode(errors="replace")) > MAX_CONFIG_BYTES:
         largest = max(config.values, key=lambda key: len(config.values[key]))
         problem = f"takes the configuration past {MAX_CONFIG_BYTES // 1024} KiB, more than Pulumi can pass to a program"
-        raise Refusal(Finding(setting_named(largest) or largest, problem, "Shorten it. Long patches belong in files."))
+        fix = "Shorten it. Settings can move to an `include`, and patches to files."
+        raise Refusal(Finding(setting_named(largest) or largest, problem, fix))
 
 
 def _our_keys(config: StackConfig) -> dict[str, Any]:
-    given: dict[str, Any] = {"cluster": {}}  # so that a missing section is reported as its missing key
+    given: dict[str, Any] = {}
     for key, text in config.values.items():
         if text and (name := setting_named(key)) and not _is_a_path(name):
             given[name] = _decoded(text, (name,))
@@ -95,17 +111,6 @@ def _decoded(value: Any, where: Location) -> Any:
     return value
 
 
-def _with_tier_defaults(given: dict[str, Any]) -> dict[str, Any]:
-    if str(given.get("tier")).strip().lower() != "prod":
-        return given
-    merged = dict(given)
-    for key, defaults in PROD_DEFAULTS.items():
-        if isinstance(section := given.get(key, {}), dict):
-            unset = {name: value for name, value in defaults.items() if section.get(name) is None}
-            merged[key] = section | unset
-    return merged
-
-
 def _ignored_keys(config: StackConfig) -> Iterator[Finding]:
     providers_keys = {name.lower(): name for name in fields_of(Settings) if ":" in name}
     for key in config.values:
@@ -117,7 +122,7 @@ def _ignored_keys(config: StackConfig) -> Iterator[Finding]:
         elif near := get_close_matches(key.lower(), providers_keys, n=1, cutoff=0.9):
             yield Finding(key, "would be ignored", f"Write {providers_keys[near[0]]}.")
         elif name in fields_of(Settings) and (namespace == config.project or did_you_mean(namespace, [NAMESPACE])):
-            yield Finding(key, "would be ignored", f"Write {config_key(name)}.")
+            yield Finding(key, "would be ignored", f"Write {config_key(name)}. If it is your program's, rename it.")
 
 
 def _secrets(config: StackConfig, given: dict[str, Any]) -> set[tuple[str | int, ...]]:
@@ -163,13 +168,13 @@ def _valid_sections(given: dict[str, Any]) -> dict[str, Any]:
         if _ALIASES[name] in given:
             kind: Any = Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
             with suppress(ValidationError):
-                sections[name] = TypeAdapter(kind).validate_python(given[_ALIASES[name]])
+                sections[name] = TypeAdapter(kind).validate_python(given[_ALIASES[name]], by_alias=True, by_name=False)
         elif not field.is_required():
             sections[name] = field.default
     return sections
 
 
-def _contradictions(sections: dict[str, Any]) -> Iterator[Finding]:
+def contradictions(sections: dict[str, Any]) -> Iterator[Finding]:
     for rule in RULES:
         reads = inspect.signature(rule).parameters
         if reads.keys() <= sections.keys():

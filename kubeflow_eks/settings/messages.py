@@ -16,7 +16,10 @@ _EXPECTED = {
     "bool": ("true or false", "Write true or false."),
     "int": ("a whole number", "Write digits alone, with no unit."),
     "string": ("text", "Write one value, in quotes."),
-    "tuple": ("a list", "Write it as [first, second], or set it with `pulumi config set --path 'KEY[0]'`."),
+    "tuple": (
+        "a list",
+        "Write it as [first, second], or set it with `pulumi config set --path 'kubeflow-eks:KEY[0]'`.",
+    ),
     "dict": ("a map", "Write it as {key: value}, or set it with `pulumi config set --path`."),
 }
 _EXPECTED["model"] = _EXPECTED["dict"]
@@ -64,7 +67,7 @@ def _finding_for(error: ErrorDetails) -> Finding:
         return Finding(key, "has too many entries", f"Keep it to {context['max_length']}.")
     if expected := _EXPECTED.get(kind.partition("_")[0]):
         return Finding(key, f"{shown} is not {expected[0]}", expected[1])
-    return Finding(key, error["msg"], "See docs/settings.md.")
+    return Finding(key, error["msg"], "See `kubeflow-eks docs settings`.")
 
 
 def _brief(value: Any) -> str:

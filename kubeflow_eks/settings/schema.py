@@ -33,7 +33,8 @@ def stack_file_schema() -> Schema:
             "config": {
                 "type": "object",
                 "properties": {config_key(name): schema for name, schema in settings.items()},
-                "required": [config_key(name) for name in settings_schema()["required"]],
+                # The others may be in an included file.
+                "required": [name for name in settings_schema()["required"] if ":" in name],
                 # Other namespaces belong to providers.
                 "patternProperties": {f"^(?!{NAMESPACE}:)": {}},
                 "additionalProperties": False,

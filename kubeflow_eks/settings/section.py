@@ -19,6 +19,7 @@ class Section(BaseModel):
         frozen=True,
         extra="forbid",
         alias_generator=to_camel,
+        validate_by_name=True,
         use_attribute_docstrings=True,
         hide_input_in_errors=True,
     )
@@ -28,7 +29,7 @@ class Section(BaseModel):
     def _an_empty_key_is_unset(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        known = {field.alias for field in cls.model_fields.values()}
+        known = {*cls.model_fields, *(field.alias for field in cls.model_fields.values())}
         return {key: value for key, value in given.items() if value is not None or key not in known}
 
 

@@ -1,9 +1,10 @@
 """All the settings of one stack."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from kubeflow_eks.findings import Refusal
 from kubeflow_eks.settings.access import IngressSettings, LoginSettings
 from kubeflow_eks.settings.addons import AddonsSettings
 from kubeflow_eks.settings.apps import AppsSettings
@@ -24,6 +25,8 @@ PROD_DEFAULTS: dict[str, dict[str, Any]] = {
     "database": {"instanceClass": "db.m7g.large", "storageGiB": 100},
     "redis": {"nodeType": "cache.t4g.small"},
 }
+WITHOUT_RULES = "without rules"
+"""The context of a caller that runs the rules itself, to report them beside every other fault."""
 _VOLUME_DRIVERS_TAGS = ("kubernetes.io", "ebs.csi.aws.com/", "CSIVolumeName", "CSIVolumeSnapshotName")
 
 
@@ -50,16 +53,35 @@ TagKey = Annotated[
 TagValue = Annotated[Text, matching(_TAG + "{0,256}", "a tag value", f"{_TAG_FIX}, up to 256.")]
 
 
+def with_tier_defaults(given: dict[str, Any]) -> dict[str, Any]:
+    if str(given.get("tier")).strip().lower() != "prod":
+        return given
+    merged = dict(given)
+    for key, defaults in PROD_DEFAULTS.items():
+        section = {} if given.get(key) is None else given[key]
+        if isinstance(section, Section):
+            section = section.model_dump(by_alias=True, exclude_unset=True)
+        if isinstance(section, dict):
+            fields = type(Settings.model_fields[key].default).model_fields
+            filled = {fields[name].alias if name in fields else name for name in section if section[name] is not None}
+            merged[key] = section | {name: value for name, value in defaults.items() if name not in filled}
+    return merged
+
+
 class IamSettings(Section):
     permissions_boundary: PolicyArn | None = None
     """The boundary of every role that the stack makes."""
 
 
 class Settings(Section):
+    """All the settings of one stack. Keys are the stack file's or Python's: `nodeGroups` or `node_groups`."""
+
     region: Region = Field(alias="aws:region")
     """The AWS region."""
     allowed_account_ids: tuple[AccountId, ...] = Field((), alias="aws:allowedAccountIds")
     """Refuse to run in any other account."""
+    include: Annotated[tuple[FilePath, ...], Field(max_length=50)] = ()
+    """Files of shared settings, from the project's folder. Maps merge, lists replace, and the stack's own win."""
     tier: Annotated[Tier, AnyCase]
     """dev: small, with one NAT gateway. prod: redundant, and refuses dev's shortcuts."""
     protect_data: bool = True
@@ -86,13 +108,28 @@ class Settings(Section):
     addons: AddonsSettings = AddonsSettings()
     images: ImagesSettings = ImagesSettings()
     patches: Annotated[tuple[PatchSettings, ...], Field(max_length=200)] = ()
-    """Changes to the Kubernetes objects, applied in order and after the stack's own. See customising.md."""
+    """Changes to the Kubernetes objects, applied in order and after the stack's own."""
     resources: Annotated[tuple[FilePath, ...], Field(max_length=200)] = ()
     """Files of further Kubernetes objects, from the project's folder."""
     chart_values: dict[Text, dict[str, Any]] = {}
     """Helm values for the add-ons' charts, by chart."""
     policy_exceptions: Annotated[tuple[PolicyException, ...], Field(max_length=200)] = ()
-    """What may break a policy rule. See policy.md."""
+    """What may break a policy rule."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_tiers_defaults(cls, given: Any) -> Any:
+        return with_tier_defaults(given) if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _meets_the_rules(self, info: ValidationInfo) -> Self:
+        from kubeflow_eks.settings.loader import contradictions  # The rules import these models.
+
+        if self.include:
+            raise ValueError("`include` works only in a stack file. Start from `load_settings()`.")
+        if info.context != WITHOUT_RULES and (findings := list(contradictions(dict(self)))):
+            raise ValueError(str(Refusal(*findings)))
+        return self
 
     @property
     def redundant(self) -> bool:

@@ -1,13 +1,15 @@
 """Reads a stack file as the Pulumi engine does, and finds what the engine would change or ignore in silence."""
 
+import os
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from kubeflow_eks.findings import Finding, Refusal, did_you_mean
+from kubeflow_eks.findings import NOT_CHECKED, Finding, Refusal, did_you_mean
 from kubeflow_eks.settings.keys import NAMESPACE, SECRET, Location, dotted, fields_of, kind_at, setting_named
 from kubeflow_eks.settings.scalars import Scalar, as_text, is_date, read_bare
 from kubeflow_eks.settings.stack import Settings
@@ -17,6 +19,8 @@ UNREAD_SECRET = "an-encrypted-value"
 
 BARE = "!bare"
 _UNTAGGED = {BARE, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))}
+_PULUMIS_KEYS = ("config", "encryptedkey", "encryptionsalt", "environment", "secretsprovider")
+_DECLARATION = ("value", "default", "description", "items", "secret", "type")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class StackConfig:
     """Exactly which settings are encrypted. Only the file shows this."""
     findings: tuple[Finding, ...] = ()
     """Faults that only the file shows."""
+    notes: tuple[Finding, ...] = ()
+    """Likely slips, which a running stack may have."""
 
 
 class Composer(Parser):  # type: ignore[misc]
@@ -47,8 +53,7 @@ def read_stack_file(path: Path) -> StackConfig:
     config = reading.config_section(path)
     entries = reading.by_full_key(config)
     for key, declared in reading.by_full_key(project.get("config")).items():
-        parts = _entries(declared)
-        if default := parts.get("value", parts.get("default")) if parts else declared:
+        if default := reading.default_of(key, declared):
             entries.setdefault(key, default)
     values = {key: as_text(reading.value(node, (key,))) for key, node in entries.items()}
     return StackConfig(
@@ -57,7 +62,35 @@ def read_stack_file(path: Path) -> StackConfig:
         reading.project,
         frozenset(ours for where in reading.secrets if (ours := _as_setting(where))),
         tuple(reading.findings),
+        (*reading.notes, *(_stray_team(key) for key, node in entries.items() if reading.is_a_team(key, node))),
     )
+
+
+def read_shared_file(path: Path, name: str) -> tuple[dict[str, Any], list[Finding]]:
+    """An included file's settings, each read as it would be in a stack file, and the faults that only the file shows."""
+    documents = [node for node in yaml.compose_all(read_yaml(Path(os.path.relpath(path))), Composer) if node.value]
+    if len(documents) > 1:
+        raise Refusal(Finding(name, "has more than one document", "Delete the `---` lines between them."))
+    if not (documents and isinstance(documents[0], yaml.MappingNode)):
+        problem = "is not a map of settings" if documents else "is empty"
+        raise Refusal(Finding(name, problem, "Write settings with no prefix, such as `tags: {team: ml}`."))
+    reading, given = _Reading(NAMESPACE), {}
+    for key, node in _entries(documents[0]).items():
+        if key == "config" or key.startswith(f"{NAMESPACE}:"):
+            fix = f"Write the settings at the top of the file, with no `config:` and no `{NAMESPACE}:`."
+            raise Refusal(Finding(f"{key}, in {name}", "is written as in a stack file", fix))
+        if ":" in key:
+            reading.findings.append(Finding(key, "would not reach its provider", "Move it to the stack file."))
+        else:
+            given[key] = reading.value(node, (f"{NAMESPACE}:{key}",))
+    for where in filter(None, map(_as_setting, reading.secrets)):
+        fix = f"Run `pulumi config set --secret --path {NAMESPACE}:{dotted(where)}` for each stack."
+        raise Refusal(Finding(f"{dotted(where)}, in {name}", "is encrypted, with a key that only one stack has", fix))
+    return given, [replace(finding, where=f"{finding.where}, in {name}") for finding in reading.findings]
+
+
+def _stray_team(key: str) -> Finding:
+    return Finding(key, "looks like a team, but is outside `teams`", f"Indent it under {NAMESPACE}:teams.")
 
 
 def stack_file_of(stack: str, folder: Path) -> Path | None:
@@ -97,6 +130,12 @@ def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
     return {key.value: value for key, value in pairs(node)}
 
 
+def _nodes(node: yaml.Node) -> Iterator[yaml.Node]:
+    yield node
+    for child in () if isinstance(node, yaml.ScalarNode) else node.value:
+        yield from _nodes(child[1] if isinstance(child, tuple) else child)
+
+
 def _as_setting(where: Location) -> tuple[str | int, ...] | None:
     name = setting_named(str(where[0]))
     return (name, *where[1:]) if name else None
@@ -106,6 +145,7 @@ def _as_setting(where: Location) -> tuple[str | int, ...] | None:
 class _Reading:
     project: str
     findings: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
     secrets: list[Location] = field(default_factory=list)
 
     def config_section(self, path: Path) -> yaml.Node:
@@ -117,10 +157,33 @@ class _Reading:
         for ignored in filter(pairs, documents[1:]):
             where = f"{path.name}:{ignored.start_mark.line + 1}"
             self.findings.append(Finding(where, "follows a `---`, so Pulumi ignores it", "Delete the `---` line."))
-        for key in top:
+        used = set(_nodes(top["config"]))
+        for key, node in top.items():
             if ":" in key or key in fields_of(Settings):
                 self.findings.append(Finding(key, "is outside `config`, so Pulumi ignores it", "Indent it."))
+            elif key not in _PULUMIS_KEYS and used.isdisjoint(_nodes(node)):  # Or it holds anchors.
+                problem = "starts at the margin, so Pulumi ignores it and all that is indented below it"
+                self.notes.append(Finding(key, problem, f"Indent it. A team belongs under {NAMESPACE}:teams."))
+        if "environment" in top:
+            problem = f"{NOT_CHECKED}: only Pulumi can open an environment, which may hold settings"
+            self.notes.append(Finding("environment", problem, "Keep shared settings in an `include`."))
         return top["config"]
+
+    def default_of(self, key: str, declared: yaml.Node) -> yaml.Node | None:
+        """What Pulumi.yaml gives a key. There, a map describes the key, and is not its value."""
+        if not isinstance(declared, yaml.MappingNode):
+            return declared
+        parts = _entries(declared)
+        allowed = _DECLARATION if key.startswith(f"{self.project}:") else ("value", "description", "secret")
+        if stray := [part for part in parts if part not in allowed]:
+            problem = f"has `{stray[0]}` straight under it, which Pulumi refuses"
+            fix = "Put its value under `value:`, or in a file that each stack names in `include`."
+            raise Refusal(Finding(f"{key}, in Pulumi.yaml", problem, fix))
+        return parts.get("value", parts.get("default"))
+
+    def is_a_team(self, key: str, node: yaml.Node) -> bool:
+        """In a project of another name, a key with no prefix is the project's own, which nothing else examines."""
+        return key.startswith(f"{self.project}:") and not setting_named(key) and "owner" in _entries(node)
 
     def by_full_key(self, config: yaml.Node | None) -> dict[str, yaml.Node]:
         entries: dict[str, yaml.Node] = {}

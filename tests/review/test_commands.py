@@ -36,7 +36,7 @@ def test_plan_prints_json_whose_edges_lead_to_its_own_resources():
     urns = [resource["urn"] for resource in resources]
     assert len(set(urns)) == len(urns) > 100
     assert {tuple(resource) for resource in resources} == {
-        ("urn", "type", "name", "inputs", "dependsOn", "protect", "retainOnDelete")
+        ("urn", "type", "name", "inputs", "dependsOn", "protect", "retainOnDelete", "isGroup")
     }
     assert set() < {urn for resource in resources for urn in resource["dependsOn"]} <= set(urns)
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
 
@@ -58,6 +59,7 @@ class Project:
         environment = {
             "PATH": os.pathsep.join([str(program.parent), os.defpath]),
             "HOME": str(self.folder),
+            "PULUMI_HOME": str(self.folder / ".pulumi"),
             "USER": "test",
             "PULUMI_BACKEND_URL": self.folder.as_uri(),
             "PULUMI_CONFIG_PASSPHRASE": "test",
@@ -67,6 +69,7 @@ class Project:
         command = [program, "--non-interactive", *arguments]
         run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
         assert run.returncode == 0, run.stdout + run.stderr
+        return run.stdout
 
     def up(self, *arguments):
         self.pulumi("up", "--yes", "--skip-preview", *arguments)
@@ -179,3 +182,34 @@ def test_the_largest_config_reaches_the_program_from_a_file_of_another_name(proj
     if sys.platform == "linux":
         with pytest.raises(AssertionError, match="argument list too long"):
             project.up("--config-file", other.name)
+
+
+@pytest.mark.parametrize(
+    ("declared", "is_refused"),
+    [
+        ("aws:defaultTags: {tags: {site: a}}", True),
+        ("kubeflow-eks:tags: {site: a}", True),
+        ("aws:profile: {default: a}", True),
+        ("aws:profile: {value: a, description: b}", False),
+        ("kubeflow-eks:protectData: {type: boolean, default: false}", False),
+    ],
+)
+def test_check_refuses_the_project_files_that_the_engine_does(project, declared, is_refused):
+    project.write(MINIMAL)
+    project.define(f"config:\n  {declared}\n")
+    try:
+        assert ("faults" in project.check()) == is_refused
+        with pytest.raises(AssertionError, match="error") if is_refused else nullcontext():
+            project.pulumi("config")
+    finally:
+        project.define()
+
+
+def test_the_engine_reads_includes_and_warns_of_a_team_at_the_margin(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    (project.folder / "base.yaml").write_text("tags: {site: a}")
+    more = "  kubeflow-eks:include: [base.yaml]\n  kubeflow-eks:tags: {stage: b}\nvision:\n  owner: ana@example.com\n"
+    project.write(MINIMAL + more)
+    assert "warning: vision: starts at the margin" in project.pulumi("preview")
+    assert project.up()["settings"] == project.check()["settings"]
+    assert project.check()["settings"]["tags"] == {"site": "a", "stage": "b"}

@@ -1,6 +1,6 @@
 """The user's changes to the blueprint: `chartValues`, then `resources`, then `patches`, which have the last word."""
 
-from kubeflow_eks.findings import Finding, refuse_any
+from kubeflow_eks.findings import refuse_any
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.customising.chart_values import apply_chart_values
 from kubeflow_eks.manifests.customising.patches import apply_patches
@@ -10,11 +10,11 @@ from kubeflow_eks.manifests.sources import SourceKind
 from kubeflow_eks.settings import Settings
 
 
-def customise(layout: Layout, settings: Settings, sources: SourceKind) -> tuple[Finding, ...]:
-    """Refuses with every fault at once. Returns what outlines did not allow it to check."""
+def customise(layout: Layout, settings: Settings, sources: SourceKind) -> Report:
+    """Refuses with every fault at once."""
     report = Report(on_outlines=sources == "outlines")
     apply_chart_values(layout, settings.chart_values, report)
     add_resources(layout, settings.resources, settings.protect_data, report)
     apply_patches(layout, settings.patches, report)
     refuse_any(report.faults)
-    return tuple(report.unchecked)
+    return report

@@ -12,6 +12,7 @@ class Report:
     on_outlines: bool
     faults: list[Finding] = field(default_factory=list)
     unchecked: list[Finding] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
 
     @contextmanager
     def carrying_on(self) -> Iterator[None]:

@@ -66,10 +66,15 @@ def _plan_at(ref: str, project: Path, stack_file: Path, sources: SourceKind, env
         )
     entries = json.loads(finished.stdout)
     parents = {kind for entry in entries for kind in entry["urn"].split("::")[2].split("$")[:-1]}
+
+    def is_a_parent(type_: str) -> bool:
+        """For the first release, which does not say what is a group."""
+        return type_ in parents or type_.startswith("kubeflow-eks:")
+
     resources = [
         Resource(
             **{field: entry[field] for field in ("urn", "type", "name", "inputs")},
-            is_group=not entry["inputs"] and (entry["type"] in parents or entry["type"].startswith("kubeflow-eks:")),
+            is_group=entry.get("isGroup", not entry["inputs"] and is_a_parent(entry["type"])),
             protect=entry["protect"],
             retain_on_delete=entry["retainOnDelete"],
         )

@@ -16,6 +16,7 @@ from kubeflow_eks.review.order.edges import WrittenEdge, written_edges
 from kubeflow_eks.review.order.graph import Graph
 from kubeflow_eks.review.order.need import Need, label
 from kubeflow_eks.review.order.producers import needs_of_references
+from kubeflow_eks.review.order.providers import stray_resources
 from kubeflow_eks.review.order.records import oversized_records
 from kubeflow_eks.review.order.stated import stated_needs
 from kubeflow_eks.review.plan import Plan, Resource
@@ -35,7 +36,13 @@ class Order:
     def faults(self) -> list[Finding]:
         """All that would make `up` or `destroy` fail, or succeed only by luck."""
         unmet = unmet_needs(self.needs, self.graph)
-        found = (*self._impossible, *unmet, *conflicts(self.contents), *oversized_records(self.plan))
+        found = (
+            *self._impossible,
+            *unmet,
+            *stray_resources(self.plan),
+            *conflicts(self.contents),
+            *oversized_records(self.plan),
+        )
         return list(dict.fromkeys(found))
 
     def remarks(self) -> Iterator[str]:
@@ -49,10 +56,12 @@ class Order:
 
     def needless_edges(self) -> list[WrittenEdge]:
         unread = set(self.contents.unread)
+        releases = {resource.urn for resource in self.plan.resources if resource.is_generated_release}
         return [
             edge
             for edge in written_edges(self.plan)
             if edge.source.type != _LAST_BY_DESIGN
+            and not (releases and releases.issubset(edge.source.depends_on))  # It waits for the whole platform.
             and unread.isdisjoint((*edge.waiting, *edge.awaited))
             and not any(self.needed.waits(one, other) for one in edge.waiting for other in edge.awaited)
         ]
@@ -79,7 +88,7 @@ def unmet_needs(needs: Iterable[Need], graph: Graph) -> list[Finding]:
             if all(graph.waits(other, need.resource) for other in need.on):
                 fix = "That comes later, so move the object to a resource that comes after both."
             else:
-                fix = "Add it to this resource's `depends_on`. The stack's own are in infra/platform.py."
+                fix = "Add it to this resource's `depends_on`, or for a Kubernetes one pass `platform.in_cluster()`."
             finding = Finding(label(need.resource), f"does not wait for {wanted}, but {need.why}", fix)
             unmet.setdefault((need.resource, need.on), finding)
     return list(unmet.values())

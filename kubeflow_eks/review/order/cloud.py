@@ -19,7 +19,7 @@ class Cloud:
         for policy in plan.of_type(*_POLICIES):
             policies[policy.inputs.get("role")].append(policy)
         self._rights = {
-            identifier: [role, *policies[role.outputs.get("name")], *policies[role.outputs.get("id")]]
+            identifier: [role, *_needed(role, [*policies[role.outputs.get("name")], *policies[role.outputs.get("id")]])]
             for role in plan.of_type("aws:iam/role:Role")
             for identifier in (role.urn, role.outputs.get("arn", role.urn))
         }
@@ -46,6 +46,11 @@ class Cloud:
             lowest, highest = rule.inputs.get("fromPort", 0), rule.inputs.get("toPort", 65535)
             if groups & inputs_of(rule, "securityGroupId") and lowest <= port <= highest:
                 yield rule
+
+
+def _needed(role: Resource, policies: list[Resource]) -> list[Resource]:
+    """The platform starts with the rights that it gives its own roles. What a program adds to one can come later."""
+    return [policy for policy in policies if policy.parent == role.parent or not role.is_the_platforms]
 
 
 def inputs_of(resource: Resource, *fields: str) -> set[str]:

@@ -82,7 +82,11 @@ class Contents:
     def unread(self) -> list[Resource]:
         """Charts and files that a user's program installs, whose objects only the provider sees."""
         ours = self.plan.objects
-        return [other for other in self.plan.resources if other.type.startswith("kubernetes:") and other not in ours]
+        return [other for other in self.plan.resources if _is_in_a_cluster(other) and other not in ours]
+
+
+def _is_in_a_cluster(resource: Resource) -> bool:
+    return resource.type.startswith("kubernetes:") and not resource.is_group
 
 
 def _item(resource: Resource, body: Object, scopes: dict[tuple[str, str], str]) -> Item:

@@ -10,6 +10,7 @@ from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.review.order.contents import Contents, Item
 from kubeflow_eks.review.order.need import Need, label, need_of_each
 from kubeflow_eks.review.order.uses import DEFAULT_CLASS, Use, uses_of
+from kubeflow_eks.review.plan import UNKNOWN
 
 ASSUMED = "kubeflow-eks/assume-exists"
 """An annotation that lists what an object uses and something outside the stack makes, as `Kind/name, Kind/name`."""
@@ -65,6 +66,8 @@ def needs_of_references(contents: Contents) -> Iterator[Need | Finding]:
             yield from need_of_each(item.resource, (product.maker.resource for product in products), why)
             if products:
                 yield from _faults_of(products, item, use)
+            elif UNKNOWN in use:
+                continue  # The plan has a note about it.
             elif not (use.optional or entry in assumed or use.name in _IN_EVERY_CLUSTER.get(use.kind, ())):
                 hint = did_you_mean(str(use.name), producers.similar_names(use))
                 fix = f"{hint}Add it to `resources`. If you make it yourself, annotate {item} `{ASSUMED}: {entry}`."

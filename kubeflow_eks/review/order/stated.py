@@ -56,7 +56,7 @@ def stated_needs(contents: Contents) -> Iterator[Need]:
     installers = {str(item): item.resource for item in contents.items}
     for later, earlier, why in _OBJECTS:
         if later in installers:
-            ours = (resource for resource in contents.plan.of_type(earlier) if "::kubeflow-eks:" in resource.urn)
+            ours = (resource for resource in contents.plan.of_type(earlier) if resource.is_the_platforms)
             awaited = [installers[earlier]] if earlier in installers else ours
             yield from need_of_each(installers[later], awaited, f"{later} {why}")
     for profile in contents.of_kind("Profile"):

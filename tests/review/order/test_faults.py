@@ -200,7 +200,8 @@ def test_an_edge_that_nothing_needs_is_a_remark_and_no_fault():
 
 
 def test_a_chart_that_cannot_be_read_is_said_to_be_unchecked_and_may_define_a_kind():
-    chart = Resource("chart", RELEASE, "widgets", {"chart": "widgets"})
+    provider = release_of(plan_of(), "base").provider
+    chart = Resource("chart", RELEASE, "widgets", {"chart": "widgets"}, provider=provider)
     plan = replace(plan_of(), resources=[*plan_of().resources, chart])
     widget = new("example.com/v1", "Widget", "default", "w")
     assert "does not wait for Release widgets" in problems(with_objects(plan, widget, after=[]))

@@ -1,0 +1,23 @@
+"""All that `check` has to say about a plan."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from kubeflow_eks.findings import Finding
+from kubeflow_eks.review.order import Order
+from kubeflow_eks.review.plan import Plan
+from kubeflow_eks.review.policy import policy_faults
+
+
+@dataclass(frozen=True)
+class Verdict:
+    faults: list[Finding]
+    remarks: list[str]
+    is_partial: bool
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        order = Order(plan)
+        made = replace(plan, resources=[resource for resource in plan.resources if not resource.is_group])
+        faults = [*order.faults(), *(policy_faults(made, plan.settings) if plan.settings else ())]
+        return cls(faults, list(order.remarks()), bool(plan.unchecked or order.contents.unread))
