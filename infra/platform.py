@@ -117,7 +117,7 @@ class Platform:
         self._install_apps()
         self._install_addons()
         self._install_teams()
-        if resources.RELEASE in blueprint.releases:
+        if resources.RELEASE in blueprint.releases or blueprint.charts:
             # They may use any CRD, webhook, namespace or volume.
             needs = after(*self.installer.installed, self.services.volumes)
             UserResources("resources", installer=self.installer, opts=needs)

@@ -43,7 +43,8 @@ def build_platform(settings: Settings | None = None, opts: pulumi.ResourceOption
             raise Refusal(*map(located, refusal.findings)) from None
     for finding in (*notes(settings), *blueprint.notes, *blueprint.unchecked):
         pulumi.log.warn(str(located(finding)))
-    return Platform(settings, account, blueprint, opts)
+    with _refusing():  # A chart's folder may not be writable.
+        return Platform(settings, account, blueprint, opts)
 
 
 def _require_the_stacks_provider(settings: Settings, opts: pulumi.ResourceOptions | None) -> None:

@@ -26,12 +26,14 @@ from kubeflow_eks.review.unit_tests import Mocks, faults_of, plan_stack
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.access import IngressSettings
 from kubeflow_eks.settings.cluster import ClusterSettings, NodeGroupSettings
+from kubeflow_eks.settings.customising import ChartSettings
 from kubeflow_eks.settings.network import NetworkSettings
 from kubeflow_eks.settings.stores import DatabaseSettings, RedisSettings
 from kubeflow_eks.settings.teams import TeamSettings
 
 __all__ = [
     "ArtifactBucket",
+    "ChartSettings",
     "Cluster",
     "ClusterSettings",
     "Cognito",

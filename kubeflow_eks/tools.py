@@ -6,7 +6,9 @@ import platform
 import shutil
 import sys
 import tarfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +24,16 @@ def cache_folder() -> Path:
     return Path(os.environ.get("KUBEFLOW_EKS_CACHE") or user_cache_path("kubeflow-eks")).absolute()
 
 
+@contextmanager
+def writing_to_cache() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"cannot be used as the cache: {error.strerror or error}, at {error.filename or 'one of its files'}"
+        fix = "Set KUBEFLOW_EKS_CACHE to a folder that you can write to, or delete this one: all of it is made again."
+        raise Refusal(Finding(str(cache_folder()), problem, fix)) from None
+
+
 @dataclass(frozen=True)
 class Tool:
     """One conda-forge package, in a prefix of its own so that no two pins can conflict."""
@@ -35,15 +47,31 @@ class Tool:
 
     @property
     def is_installed(self) -> bool:
-        return (self.prefix / ".complete").exists()
+        return os.path.exists(self._receipt)  # noqa: PTH110  # Unlike Path's, it never raises.
 
     def program(self, name: str) -> Path:
         self.install()
-        return self.prefix / "bin" / name
+        path = self.prefix / "bin" / name
+        with writing_to_cache():
+            receipt = self._receipt.read_text(errors="replace").splitlines()
+            listed = [line for line in receipt if line.startswith(f"{name} ")]
+            if not (receipt or path.exists()) or (listed and not (path.exists() and _entry(path) in listed)):
+                print(f"{path} is damaged, so it is installed again", file=sys.stderr, flush=True)
+                self._receipt.unlink(missing_ok=True)
+        self.install()
+        return path
+
+    @property
+    def _receipt(self) -> Path:
+        """It is written last, and lists the programs."""
+        return self.prefix / ".complete"
 
     def install(self) -> None:
-        if self.is_installed:
-            return
+        if not self.is_installed:
+            with writing_to_cache():
+                self._install()
+
+    def _install(self) -> None:
         self.prefix.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self.prefix}.lock"):
             if self.is_installed:
@@ -54,7 +82,7 @@ class Tool:
             else:
                 print(f"Installing {self.package} {self.version} from conda-forge", file=sys.stderr, flush=True)
                 _in_a_new_thread(self)
-            (self.prefix / ".complete").touch()
+            self._receipt.write_text("".join(f"{_entry(path)}\n" for path in self.prefix.glob("bin/*")))
 
     def add_to_mirror(self, mirror: Path) -> None:
         """Only for a package whose programs stand alone, as Go's do."""
@@ -92,6 +120,10 @@ ETCD = Tool("etcd", "3.4.16")
 TERRAFORM_AWS = Tool("terraform-provider-aws", "6.46.0")
 TERRAFORM_RANDOM = Tool("terraform-provider-random", "3.9.0")
 TERRAFORM_TLS = Tool("terraform-provider-tls", "4.3.0")
+
+
+def _entry(program: Path) -> str:
+    return f"{program.name} {program.lstat().st_size} {os.access(program, os.X_OK)}"
 
 
 def _in_a_new_thread(tool: Tool) -> None:

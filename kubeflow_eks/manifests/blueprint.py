@@ -1,7 +1,7 @@
 """The blueprint: every Kubernetes object of a stack, grouped into releases. It is pure, and precedes any resource."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kubeflow_eks.findings import Finding, refuse_any
 from kubeflow_eks.manifests import ownership, restarts
@@ -29,6 +29,8 @@ class Blueprint:
     """The user's changes that outlines could not prove."""
     notes: tuple[Finding, ...] = ()
     """The user's changes that work, but may not do what was meant."""
+    charts: dict[str, set[str]] = field(default_factory=dict)
+    """The releases of the user's charts, each with those before it that it waits for."""
 
     def __iter__(self) -> Iterator[Object]:
         for objects in self.releases.values():
@@ -52,4 +54,4 @@ def draw_blueprint(settings: Settings, catalog: Catalog) -> Blueprint:
     restarts.stamp_workloads(list(layout))
     releases = {name: list(objects) for name, objects in layout.releases.items()}
     singles = {key_of(item): item for item in layout.singles}
-    return Blueprint(releases, singles, layout.roles, tuple(report.unchecked), tuple(report.notes))
+    return Blueprint(releases, singles, layout.roles, tuple(report.unchecked), tuple(report.notes), report.chart_order)

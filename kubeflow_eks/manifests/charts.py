@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-import shutil
-import tempfile
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from kubeflow_eks.findings import Finding, Refusal
 from kubeflow_eks.manifests.documents import Object
+from kubeflow_eks.manifests.folders import digest_of, keep_whole
+from kubeflow_eks.manifests.helm import DROPPED_BY_HELM
 from kubeflow_eks.manifests.objects import key_of
 
 RECORDS_NAMESPACE = "kube-system"
@@ -39,14 +41,18 @@ def write_chart(name: str, objects: Sequence[Object]) -> str:
     """Returns its path, which holds a digest of its files: the provider would overlook a change to them."""
     files = {
         "Chart.yaml": json.dumps({"apiVersion": "v2", "name": name, "version": "1.0.0"}),
-        TEMPLATE_PATH: _TEMPLATE,
+        # JSON escapes the `<`. Other charts keep the YAML, since a new template would upgrade their releases.
+        TEMPLATE_PATH: _TEMPLATE.replace("toYaml", "toJson") if _trips_helm(objects) else _TEMPLATE,
     }
     for item in filter(_is_definition, objects):
-        files[f"{_DEFINITIONS}/{item['metadata']['name']}.json"] = json.dumps(item, separators=(",", ":"))
+        files[f"{_DEFINITIONS}/{item['metadata']['name']}.json"] = _as_file(item)
     digest = hashlib.sha256("\0".join(f"{path}\0{files[path]}" for path in sorted(files)).encode()).hexdigest()
-    folder = _CHARTS / f"{name}-{digest[:12]}"
-    if not folder.is_dir():
-        _write_whole(folder, files)
+    folder, contents = _CHARTS / f"{name}-{digest[:12]}", {path: text.encode() for path, text in files.items()}
+    try:
+        keep_whole(folder, digest_of(contents), lambda: contents)
+    except OSError as error:
+        fix = "Let this user write there. The folder can be deleted: each run makes what it needs."
+        raise Refusal(Finding(str(_CHARTS.parent.absolute()), f"cannot be written: {error.strerror}", fix)) from None
     return folder.as_posix()
 
 
@@ -56,19 +62,16 @@ def read_release(chart: Path, values: Mapping[str, Any]) -> list[Object]:
     return [*definitions, *(values["objects"][key] for key in sorted(values["objects"]))]
 
 
+def _trips_helm(objects: Sequence[Object]) -> bool:
+    return DROPPED_BY_HELM in json.dumps(chart_values(objects))
+
+
 def _is_definition(item: Object) -> bool:
     return bool(item["kind"] == "CustomResourceDefinition")
 
 
-def _write_whole(folder: Path, files: Mapping[str, str]) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(dir=folder.parent))
-    for path, text in files.items():
-        (draft / path).parent.mkdir(exist_ok=True)
-        (draft / path).write_bytes(text.encode())
-    try:
-        draft.rename(folder)
-    except OSError:
-        shutil.rmtree(draft)
-        if not folder.is_dir():  # If it is, another run wrote the same chart first.
-            raise
+def _as_file(definition: Object) -> str:
+    """JSON that Helm can read as YAML, which has no pairs of surrogates."""
+    text = json.dumps(definition, separators=(",", ":"), ensure_ascii=False)
+    plain = re.sub("[\x7f-\uffff]", lambda match: f"\\u{ord(match[0]):04x}", text)
+    return plain.replace(DROPPED_BY_HELM, rf"\u003c{DROPPED_BY_HELM[1:]}")

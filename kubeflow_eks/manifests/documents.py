@@ -13,7 +13,7 @@ _Dumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 class ObjectLoader(_Loader):  # type: ignore[misc]
-    """Keeps dates and a bare `=` as text, as Kubernetes does."""
+    """Keeps dates, and a bare `=` or `<<`, as text, as Kubernetes does."""
 
 
 class ObjectDumper(_Dumper):  # type: ignore[misc]
@@ -28,7 +28,7 @@ def _text(dumper: ObjectDumper, text: str) -> Any:
 
 
 _NUMBER = re.compile(r"[-+]?(0o[0-7]+|[\d_.]+([eE][-+]?\d+)?)")
-for _tag in ("timestamp", "value"):
+for _tag in ("timestamp", "value", "merge"):
     ObjectLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", ObjectLoader.construct_yaml_str)
 ObjectDumper.add_representer(str, _text)
 

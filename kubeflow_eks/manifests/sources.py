@@ -1,21 +1,21 @@
 """The pinned upstream sources: downloaded once, checked against their digests, and kept in the user's cache."""
 
-import hashlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import yaml
-from filelock import FileLock
 
 from kubeflow_eks.findings import Finding, Refusal, refuse_any
 from kubeflow_eks.manifests import git
-from kubeflow_eks.tools import MIRROR_VARIABLE, cache_folder
+from kubeflow_eks.manifests.folders import Files, files_in, keep_whole
+from kubeflow_eks.manifests.folders import digest_of as digest_of
+from kubeflow_eks.tools import MIRROR_VARIABLE, cache_folder, writing_to_cache
 
 LOCK_FILE = Path(__file__).with_name("sources.lock.yaml")
 SOURCES_VARIABLE = "KUBEFLOW_EKS_SOURCES"
@@ -41,12 +41,9 @@ class Source:
         return cache_folder() / "sources" / f"{self.repository.replace('/', '+')}-{self.sha256[:16]}"
 
     def folder(self) -> Path:
-        """The source's files, which are fetched if the cache lacks them."""
-        if not self.cached.is_dir():
-            self.cached.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{self.cached}.lock"):
-                if not self.cached.is_dir():
-                    self._store(self.read())
+        """The source's files, which are fetched if the cache lacks them or they are damaged."""
+        with writing_to_cache():
+            keep_whole(self.cached, self.sha256, lambda: self._verified(self.read()))
         return self.cached
 
     def in_mirror(self, mirror: Path) -> Path:
@@ -56,9 +53,7 @@ class Source:
     def read(self) -> dict[str, bytes]:
         mirror = os.environ.get(MIRROR_VARIABLE)
         if mirror and (folder := self.in_mirror(Path(mirror))).is_dir():
-            return {
-                path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-            }
+            return files_in(folder)
         try:
             if mirror:
                 return git.read_files(self._clone_in(Path(mirror)), self.commit, self.paths, self.skip)
@@ -84,26 +79,16 @@ class Source:
                 return candidate
         raise git.GitError(f"{root} is not a git repository")
 
-    def _store(self, files: Mapping[str, bytes]) -> None:
+    def _verified(self, files: Files) -> Files:
         if (found := digest_of(files)) != self.sha256:
             raise Refusal(
                 Finding(
                     self._name,
                     f"has digest {found}, but {LOCK_FILE.name} pins {self.sha256}",
-                    "Do not deploy it. To change a pin on purpose, use `make bump`.",
+                    "Do not deploy it: the repository or its mirror no longer has what was pinned.",
                 )
             )
-        with tempfile.TemporaryDirectory(dir=self.cached.parent) as scratch:
-            for path, content in files.items():
-                target = Path(scratch, "files", path)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(content)
-            Path(scratch, "files").rename(self.cached)
-
-
-def digest_of(files: Mapping[str, bytes]) -> str:
-    listing = "".join(f"{hashlib.sha256(files[path]).hexdigest()}  {path}\n" for path in sorted(files))
-    return hashlib.sha256(listing.encode()).hexdigest()
+        return files
 
 
 @cache

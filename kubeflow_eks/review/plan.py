@@ -75,6 +75,11 @@ class Resource:
         return bool(re.search(r"(::|\$)kubeflow-eks:\w+:\w+::", self.parent))
 
     @property
+    def is_last_by_design(self) -> bool:
+        """It holds `resources` or `charts`, whose objects may rely on others in ways that they do not show."""
+        return "kubeflow-eks:kubeflow:UserResources" in self.urn
+
+    @property
     def is_generated_release(self) -> bool:
         objects = dig(self.inputs, "values", "objects") if self.type == RELEASE else None
         return isinstance(objects, dict) and all(dig(item, "kind") for item in objects.values())

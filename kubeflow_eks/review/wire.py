@@ -8,7 +8,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 from pulumi.runtime import rpc
 
-from kubeflow_eks.manifests.sources import digest_of
+from kubeflow_eks.manifests.folders import digest_of, files_in
 from kubeflow_eks.review.plan import UNKNOWN, Secret, Unknown
 
 _SIGNATURE = rpc._special_sig_key
@@ -54,8 +54,7 @@ def with_outputs(struct: Struct, edges: Mapping[str, list[str]]) -> Struct:
 
 def _digest(path: Path) -> str:
     """So that a change to a file that a resource uploads is a change to the resource."""
-    files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
-    return digest_of({file.relative_to(path).as_posix(): file.read_bytes() for file in files})
+    return digest_of({"": path.read_bytes()} if path.is_file() else files_in(path))
 
 
 def _value(value: Any) -> Any:

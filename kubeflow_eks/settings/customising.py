@@ -1,4 +1,4 @@
-"""The `patches`, `resources`, `chartValues` and `policyExceptions` sections."""
+"""The `patches`, `resources`, `chartValues`, `charts` and `policyExceptions` sections."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from kubeflow_eks.settings.section import Section, fault
-from kubeflow_eks.settings.values import Text
+from kubeflow_eks.settings.values import LowerCase, Text, matching
 
 
 def _a_pattern(text: str) -> str:
@@ -68,6 +68,66 @@ class PatchSettings(Section):
             raise fault("needs exactly one of `path` and `patch`", "Name a file, or write the patch in place.")
         if self.document and not self.target:
             raise fault("has a `document` but no `target`", "Add a target that names the ConfigMap.")
+        return self
+
+
+_LABEL = r"[a-z0-9]([a-z0-9-]{0,%d}[a-z0-9])?"
+ChartName = Annotated[Text, matching(_LABEL % 38, "a chart's name", "Use up to 40 small letters, digits and hyphens.")]
+Texts = Annotated[tuple[Filled, ...], Field(min_length=1, max_length=100)]
+
+
+class ChartRight(Section):
+    service_account: Filled
+    """One of the chart's service accounts. It gets an IAM role."""
+    actions: Texts
+    """The IAM actions that the role may take."""
+    resources: Texts
+    """The ARNs on which it may take them."""
+
+
+class ChartSettings(Section):
+    """One entry of `charts`."""
+
+    path: FilePath | None = None
+    """A chart's folder or archive, from the project's folder."""
+    repository: (
+        Annotated[
+            Text,
+            matching(
+                r"(https?|oci)://[\w.:-]+(/[\w./~%+-]*)?", "a repository", "Write https://HOST or oci://HOST/PATH."
+            ),
+        ]
+        | None
+    ) = None
+    """In place of `path`: a Helm repository, or an OCI path without the chart's name."""
+    chart: Annotated[Text, matching(r"\w[\w.-]*", "a chart's name", "Write it with no path.")] | None = None
+    """Its name in the repository. Unset: the entry's name."""
+    version: (
+        Annotated[Text, matching(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "one exact version", "Write one such as 1.2.3.")]
+        | None
+    ) = None
+    """Its exact version in the repository."""
+    sha256: Annotated[LowerCase, matching("[0-9a-f]{64}", "a digest", "Take it out, and `check` prints it.")] | None = (
+        None
+    )
+    """The digest of that version's archive. Unset: `check` prints it."""
+    namespace: Annotated[Text, matching(_LABEL % 61, "a namespace", "Use small letters, digits and hyphens.")]
+    """Where it goes. The stack makes it, if nothing else does."""
+    values: dict[str, Any] = {}
+    """Its Helm values."""
+    after: Annotated[tuple[ChartName, ...], Field(max_length=50)] = ()
+    """Other entries of `charts` that must be running first."""
+    rights: Annotated[tuple[ChartRight, ...], Field(max_length=50)] = ()
+    """What its pods may do in AWS."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (self.repository is None):
+            raise fault("needs exactly one of `path` and `repository`", "Name a folder, or a repository and a version.")
+        if self.repository and not self.version:
+            raise fault("has no `version`, so each deploy could get another chart", "Add one, such as 1.2.3.")
+        if self.path and (self.chart or self.version or self.sha256):
+            raise fault("has `chart`, `version` or `sha256`, which only a repository takes", "Take them out.")
         return self
 
 

@@ -75,17 +75,17 @@ def _named_by(layer: dict[str, Any], origin: str, project: Path) -> Iterator[tup
         raise Refusal(Finding(f"{KEY}{place}", "is not a list of files", "Write it as [shared/base.yaml]."))
     for index, written in enumerate(paths):
         where, path = f"{KEY}[{index}]{place}", written.strip().replace("\\", "/")
-        yield where, _file_in_project(where, path, project)
+        yield where, in_project(where, path, project)
 
 
-def _file_in_project(where: str, path: str, project: Path) -> Path:
-    """A file elsewhere would be missing from a pull request's review, and from the commit that is deployed."""
-    file = (project / path).resolve()
-    if Path(path).is_absolute() or not file.is_relative_to(project):
+def in_project(where: str, path: str, project: Path) -> Path:
+    """What is elsewhere would be missing from a pull request's review, and from the commit that is deployed."""
+    found = (project / path).resolve()
+    if Path(path).is_absolute() or not found.is_relative_to(project) or found == project:
         fix = "Keep it under the folder that has Pulumi.yaml, and write its path from there."
         raise Refusal(Finding(where, f"{path} is not a path inside the project", fix))
-    if not file.is_file():
-        neighbours = (found.relative_to(project).as_posix() for found in file.parent.glob("*") if file != project)
-        fix = f"{did_you_mean(path, neighbours)}Name a file, by its path from the folder that has Pulumi.yaml."
-        raise Refusal(Finding(where, f"{path} is a folder" if file.is_dir() else f"{path} does not exist", fix))
-    return file
+    if not found.exists():
+        neighbours = (other.relative_to(project).as_posix() for other in found.parent.glob("*"))
+        fix = f"{did_you_mean(path, neighbours)}Write its path from the folder that has Pulumi.yaml."
+        raise Refusal(Finding(where, f"{path} does not exist", fix))
+    return found

@@ -7,7 +7,7 @@ from pathlib import Path
 from kubeflow_eks.settings.loader import MAX_CONFIG_BYTES
 from kubeflow_eks.settings.schema import Schema, settings_schema, stack_file_schema
 from kubeflow_eks.settings.stack import PROD_DEFAULTS
-from kubeflow_eks.settings.yaml_file import MAX_FILE_BYTES, MAX_NESTING
+from kubeflow_eks.settings.yaml_file import MAX_FILE_BYTES, MAX_NESTING, MAX_OBJECTS_BYTES
 
 SCHEMA_FILE = Path(__file__).with_name("stack.schema.json")
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
@@ -40,7 +40,8 @@ def reference(settings: Schema) -> Iterator[str]:
 def _limits() -> Iterator[str]:
     yield from ("", "## Limits", "", "The tables above give the limit of each list and map.", "")
     yield from ("| What | At most |", "|---|---|")
-    yield f"| A YAML file, before and after its aliases are expanded | {MAX_FILE_BYTES // 2**20} MiB |"
+    yield f"| A file of settings, before and after its aliases are expanded | {MAX_FILE_BYTES // 2**20} MiB |"
+    yield f"| A file under `resources` or `patches` | {MAX_OBJECTS_BYTES // 2**20} MiB |"
     yield f"| Nesting | {MAX_NESTING} levels |"
     yield f"| A stack's whole configuration, as the JSON that Pulumi passes on | {MAX_CONFIG_BYTES // 1024} KiB |"
 

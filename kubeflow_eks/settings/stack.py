@@ -9,7 +9,7 @@ from kubeflow_eks.settings.access import IngressSettings, LoginSettings
 from kubeflow_eks.settings.addons import AddonsSettings
 from kubeflow_eks.settings.apps import AppsSettings
 from kubeflow_eks.settings.cluster import ClusterSettings, NodeGroupName, NodeGroupSettings
-from kubeflow_eks.settings.customising import FilePath, PatchSettings, PolicyException
+from kubeflow_eks.settings.customising import ChartName, ChartSettings, FilePath, PatchSettings, PolicyException
 from kubeflow_eks.settings.images import ImagesSettings
 from kubeflow_eks.settings.network import NetworkSettings
 from kubeflow_eks.settings.section import Section, fault
@@ -111,6 +111,8 @@ class Settings(Section):
     """Changes to the Kubernetes objects, applied in order and after the stack's own."""
     resources: Annotated[tuple[FilePath, ...], Field(max_length=200)] = ()
     """Files of further Kubernetes objects, from the project's folder."""
+    charts: Annotated[dict[ChartName, ChartSettings], Field(max_length=50)] = {}
+    """Helm charts of your own, by release name."""
     chart_values: dict[Text, dict[str, Any]] = {}
     """Helm values for the add-ons' charts, by chart."""
     policy_exceptions: Annotated[tuple[PolicyException, ...], Field(max_length=200)] = ()

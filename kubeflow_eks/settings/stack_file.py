@@ -67,7 +67,7 @@ def read_stack_file(path: Path) -> StackConfig:
 
 
 def read_shared_file(path: Path, name: str) -> tuple[dict[str, Any], list[Finding]]:
-    """An included file's settings, each read as it would be in a stack file, and the faults that only the file shows."""
+    """An included file's settings, read as a stack file's are, and the faults that only the file shows."""
     documents = [node for node in yaml.compose_all(read_yaml(Path(os.path.relpath(path))), Composer) if node.value]
     if len(documents) > 1:
         raise Refusal(Finding(name, "has more than one document", "Delete the `---` lines between them."))

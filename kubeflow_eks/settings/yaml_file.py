@@ -11,6 +11,8 @@ import yaml
 from kubeflow_eks.findings import Finding, Refusal
 
 MAX_FILE_BYTES = 2**20
+MAX_OBJECTS_BYTES = 16 * 2**20
+"""For a file of Kubernetes objects, where one CRD can pass 1 MiB."""
 MAX_NESTING = 64
 
 # Go's YAML is a port of libyaml. PyYAML's own parser differs from both, for one in refusing a tab after a colon.
@@ -28,28 +30,29 @@ _CAUSES = (
 )
 
 
-def read_yaml(path: Path) -> str:
+def read_yaml(path: Path, most: int = MAX_FILE_BYTES) -> str:
     """The file's text with plain line ends: well-formed, with no key set twice, and safe to load."""
-    return checked_yaml(path, _decoded(path, _contents(path)))
+    return checked_yaml(path, _decoded(path, _contents(path, most)), most)
 
 
-def checked_yaml(path: Path, text: str) -> str:
+def checked_yaml(path: Path, text: str, most: int = MAX_FILE_BYTES) -> str:
     """The same checks, for YAML that is not a file of its own. `path` names it in messages."""
     try:
-        _check_structure(path, text)
+        _check_structure(path, text, most)
     except yaml.MarkedYAMLError as error:
         raise Refusal(_diagnosis(path, text, error)) from None
     return text
 
 
-def _contents(path: Path) -> bytes:
+def _contents(path: Path, most: int) -> bytes:
     try:
         with path.open("rb") as file:
-            contents = file.read(MAX_FILE_BYTES + 1)
+            contents = file.read(most + 1)
     except OSError as error:
         raise Refusal(Finding(str(path), f"cannot be read: {error.strerror}", "Check the path.")) from None
-    if len(contents) > MAX_FILE_BYTES:
-        raise Refusal(Finding(str(path), "is larger than 1 MiB", "Check that it is the right file, or split it."))
+    if len(contents) > most:
+        fix = "Check that it is the right file, or split it."
+        raise Refusal(Finding(str(path), f"is larger than {most >> 20} MiB", fix))
     return contents
 
 
@@ -81,7 +84,7 @@ class _Value:
     keys: set[str] = field(default_factory=set)
 
 
-def _check_structure(path: Path, text: str) -> None:
+def _check_structure(path: Path, text: str, most: int) -> None:
     """Works on the parser's events, so that nothing is built before it is known to be small."""
     enclosing = [_Value()]
     anchors: dict[str, _Value | None] = {}
@@ -98,8 +101,9 @@ def _check_structure(path: Path, text: str) -> None:
             size += value.size
         else:
             continue
-        if size > MAX_FILE_BYTES:
-            raise Refusal(Finding(where, "grows past 1 MiB as its aliases are expanded", "Use fewer aliases."))
+        if size > max(MAX_FILE_BYTES, min(most, 2 * len(text))):
+            problem = f"grows past {size >> 20} MiB as its aliases are expanded"
+            raise Refusal(Finding(where, problem, "Use fewer aliases."))
         if len(enclosing) - 1 + value.depth > MAX_NESTING:
             raise Refusal(Finding(where, f"is nested more than {MAX_NESTING} deep", "Check its brackets and aliases."))
         if isinstance(event, yaml.CollectionStartEvent):

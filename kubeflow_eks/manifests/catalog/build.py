@@ -1,13 +1,16 @@
 """Builds upstream's objects from the pinned sources, with the pinned kustomize and Helm, and caches them."""
 
+import gzip
 import hashlib
 import json
 import re
 import shutil
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,6 +19,7 @@ from kubeflow_eks import tools
 from kubeflow_eks.findings import Finding, Refusal
 from kubeflow_eks.manifests.catalog.parts import KUSTOMIZATIONS, Chart, Kustomization, Part
 from kubeflow_eks.manifests.documents import Object, load_objects, to_yaml
+from kubeflow_eks.manifests.helm import HelmError, rendered
 from kubeflow_eks.manifests.kinds import CLUSTER_SCOPED
 from kubeflow_eks.manifests.objects import defined_by, dig
 from kubeflow_eks.manifests.sources import LOCK_FILE, fetch_all, pinned_sources
@@ -26,17 +30,18 @@ _ARGO_BASE = re.compile(r"https://github\.com/argoproj/argo-workflows/(\S+)\?ref
 _JOBSET_ASSET = re.compile(r"https://github\.com/kubernetes-sigs/jobset/releases/download/(\S+)/manifests\.yaml")
 # The distribution, and the sources of what it would download.
 _DISTRIBUTION = ("kubeflow", "argo", "jobset", "kserve")
+_FIX = f"Check the pins in {LOCK_FILE.name}, and the values given to it."
 
 
 def built_objects(part: Part) -> list[Object]:
     if isinstance(part, Kustomization):
-        return _read(_cached(KUSTOMIZATIONS, _DISTRIBUTION, _build_distribution), part.name)
+        return _cached(part.name, KUSTOMIZATIONS, _DISTRIBUTION, _build_distribution)
 
     def build(built: Path) -> None:
         _write(built, part.name, _in_namespace(_definitions(part) + render_chart(part), part.namespace))
 
     sources = [part.source, *(source for source, _ in part.subcharts)]
-    return _read(_cached((part, KUBERNETES_VERSIONS), sources, build), part.name)
+    return _cached(part.name, (part, KUBERNETES_VERSIONS), sources, build)
 
 
 def _definitions(chart: Chart) -> list[Object]:
@@ -63,37 +68,43 @@ def render_chart(chart: Chart) -> list[Object]:
         (metadata,) = load_objects((copy / "Chart.yaml").read_bytes())
         present = [each for each in metadata.get("dependencies") or () if any(copy.glob(f"charts/{each['name']}*"))]
         (copy / "Chart.yaml").write_text(to_yaml(metadata | {"dependencies": present}), encoding="utf-8")
-        flags = (f"--namespace={chart.namespace}", f"--kube-version={KUBERNETES_VERSIONS[0]}", "--values=-")
-        rendered = _run(
-            chart.name, tools.HELM.program("helm"), "template", chart.name, copy, *flags, stdin=json.dumps(chart.values)
-        )
-    return load_objects(rendered)
+        try:
+            return rendered(chart.name, copy, chart.namespace, chart.values, f"--kube-version={KUBERNETES_VERSIONS[0]}")
+        except HelmError as error:
+            raise Refusal(Finding(chart.name, f"helm could not render it: {error}", _FIX)) from None
 
 
-def _cached(recipe: object, source_names: Sequence[str], build: Callable[[Path], None]) -> Path:
-    """The folder that `build` has filled from these sources."""
+def _cached(part: str, recipe: object, source_names: Sequence[str], build: Callable[[Path], None]) -> list[Object]:
+    """One of the parts with which `build` fills a folder from these sources."""
     sources = [pinned_sources()[name] for name in source_names]
     inputs = (recipe, sources, Path(__file__).read_bytes(), tools.KUSTOMIZE, tools.HELM)
     folder = tools.cache_folder() / "objects" / hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
-    if not folder.is_dir():
-        fetch_all(sources)
+    if (objects := _read(folder, part)) is not None:
+        return objects
+    fetch_all(sources)
+    with tools.writing_to_cache():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            if not folder.is_dir():
+            if _read(folder, part) is None:
                 print(f"Rendering {sources[0].repository} {sources[0].version}, once", file=sys.stderr, flush=True)
                 (built := Path(scratch, "built")).mkdir()
                 build(built)
+                if folder.exists():
+                    folder.rename(Path(scratch, "damaged"))
                 built.rename(folder)
-    return folder
+    return _read(folder, part) or []
 
 
-def _read(built: Path, part: str) -> list[Object]:
-    objects: list[Object] = json.loads((built / f"{part}.json").read_bytes())
-    return objects
+def _read(built: Path, part: str) -> list[Object] | None:
+    """None if it is missing or damaged, which gzip's checksum shows."""
+    with suppress(OSError, EOFError, ValueError, zlib.error):
+        objects: list[Object] = json.loads(gzip.decompress((built / f"{part}.json.gz").read_bytes()))
+        return objects
+    return None
 
 
 def _write(built: Path, part: str, objects: list[Object]) -> None:
-    (built / f"{part}.json").write_text(json.dumps(objects), encoding="utf-8")
+    (built / f"{part}.json.gz").write_bytes(gzip.compress(json.dumps(objects).encode(), compresslevel=1))
 
 
 def _build_distribution(built: Path) -> None:
@@ -139,12 +150,7 @@ def self_contained_distribution(scratch: Path) -> Path:
 
 
 def _kustomize(folder: Path) -> str:
-    return _run(folder.name, tools.KUSTOMIZE.program("kustomize"), "build", folder)
-
-
-def _run(what: str, program: Path, *arguments: str | Path, stdin: str = "") -> str:
-    finished = run_program(program, *arguments, stdin=stdin)
+    finished = run_program(tools.KUSTOMIZE.program("kustomize"), "build", folder)
     if finished.returncode:
-        problem = f"{program.name} could not render it: {finished.stderr.strip()}"
-        raise Refusal(Finding(what, problem, f"Check the pins in {LOCK_FILE.name}, and the values given to it."))
+        raise Refusal(Finding(folder.name, f"kustomize could not render it: {finished.stderr.strip()}", _FIX))
     return finished.stdout

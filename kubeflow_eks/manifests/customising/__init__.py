@@ -1,4 +1,4 @@
-"""The user's changes to the blueprint: `chartValues`, then `resources`, then `patches`, which have the last word."""
+"""The user's changes to the blueprint: `chartValues`, `resources` and `charts`, and last `patches`."""
 
 from kubeflow_eks.findings import refuse_any
 from kubeflow_eks.manifests.apps.layout import Layout
@@ -14,7 +14,7 @@ def customise(layout: Layout, settings: Settings, sources: SourceKind) -> Report
     """Refuses with every fault at once."""
     report = Report(on_outlines=sources == "outlines")
     apply_chart_values(layout, settings.chart_values, report)
-    add_resources(layout, settings.resources, settings.protect_data, report)
+    report.chart_order = add_resources(layout, settings, report)
     apply_patches(layout, settings.patches, report)
     refuse_any(report.faults)
     return report

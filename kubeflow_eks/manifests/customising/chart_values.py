@@ -1,7 +1,9 @@
 """`chartValues`: a chart is rendered again with the user's values, and what that changes is laid over our edits."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from kubeflow_eks.findings import Finding, Refusal, did_you_mean, refuse_any
@@ -31,8 +33,9 @@ def apply_chart_values(layout: Layout, by_chart: Mapping[str, Values], report: R
             if report.on_outlines:
                 report.could_not_check(where, "outlines have no charts, so the values were not applied")
                 continue
-            rendered = _render(name, values)
-            refuse_any(_misspelt_keys(name, values, rendered))
+            chart, rendered = CHARTS[name], _render(name, values)
+            listed = (pinned_sources()[chart.source].folder() / chart.path / "values.yaml").read_bytes()
+            refuse_any(misspelt_keys(where, values, listed, partial(_render, name), rendered))
             _lay_over(layout, release, name, rendered)
 
 
@@ -64,16 +67,16 @@ def _merged(base: Values, extra: Values) -> dict[str, Any]:
     return {**base, **{key: _merged(base[key], value) if key in both else value for key, value in extra.items()}}
 
 
-def _misspelt_keys(name: str, values: Values, rendered: dict[str, Object]) -> Iterator[Finding]:
+def misspelt_keys(
+    where: str, values: Values, defaults: str | bytes, render: Callable[[Values], object], rendered: object
+) -> Iterator[Finding]:
     """Helm ignores an unknown key. One that the chart does not list, and that changes nothing, is a mistake."""
-    chart = CHARTS[name]
-    (listed,) = load_objects((pinned_sources()[chart.source].folder() / chart.path / "values.yaml").read_bytes())
+    listed = next(iter(load_objects(defaults)), {})
     for path in _unlisted(values, listed):
-        if _render(name, _without(values, path)) == rendered:
-            fix = f"{did_you_mean(path[-1], map(str, dig(listed, *path[:-1])))}See the chart's values.yaml."
-            yield Finding(
-                ".".join(("chartValues", name, *path)), "is not a value of the chart: it changes nothing", fix
-            )
+        with suppress(Refusal):  # The chart needs that key.
+            if render(_without(values, path)) == rendered:
+                fix = f"{did_you_mean(path[-1], map(str, dig(listed, *path[:-1])))}See the chart's values.yaml."
+                yield Finding(".".join((where, *path)), "is not a value of the chart: it changes nothing", fix)
 
 
 def _unlisted(values: Values, listed: Values) -> Iterator[tuple[str, ...]]:

@@ -1,7 +1,7 @@
 """`patches`: each is applied by the real kustomize, to the result of those before it."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -94,9 +94,30 @@ def _apply(layout: Layout, key: str, entry: PatchSettings, patch: Written, repor
             raise
         report.could_not_check(patch.where, "it needs fields that outlines lack, so it was not applied")
         return
+    if isinstance(patch.content, dict):
+        report.notes += _added_containers(patch.where, chosen, results)
     _replace(layout, patch.where, chosen, results)
     if sketchy:
         report.could_not_check(patch.where, "it was applied to an outline, which lacks most fields")
+
+
+def _added_containers(where: str, originals: list[Object], results: list[Object]) -> Iterator[Finding]:
+    """A merge finds a container by its name, and adds one for a name that upstream has changed."""
+    before = {key_of(item): list(_containers(item)) for item in originals}
+    for item in results:
+        known = before.get(key_of(item))
+        for name in (name for name in _containers(item) if known and name not in known):
+            problem = f"adds a container `{name}` to {key_of(item)}, beside {', '.join(known or ())}"
+            fix = f"{did_you_mean(name, known or ())}To change one, use its name. To add one, use a JSON patch's `add`."
+            yield Finding(where, problem, fix)
+
+
+def _containers(value: Any) -> Iterator[str]:
+    for field, element in value.items() if isinstance(value, dict) else ():
+        if field in ("containers", "initContainers") and isinstance(element, list):
+            yield from (str(dig(container, "name")) for container in element)
+        else:
+            yield from _containers(element)
 
 
 def _kustomize_is_at_hand() -> bool:

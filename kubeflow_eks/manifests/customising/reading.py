@@ -13,7 +13,7 @@ from kubeflow_eks.manifests import tokens
 from kubeflow_eks.settings.scalars import read_bare
 from kubeflow_eks.settings.stack_file import BARE, Composer, pairs
 from kubeflow_eks.settings.values import pasting_fault
-from kubeflow_eks.settings.yaml_file import checked_yaml, read_yaml
+from kubeflow_eks.settings.yaml_file import MAX_OBJECTS_BYTES, checked_yaml, read_yaml
 
 # kubectl reads these as booleans, and kustomize as text.
 _AMBIGUOUS = {form for word in ("y", "n", "yes", "no", "on", "off") for form in (word, word.title(), word.upper())}
@@ -49,7 +49,7 @@ def read_file(key: str, path: str) -> list[Written]:
         neighbours = (found.as_posix() for found in file.parent.glob("*") if found.is_file())
         fix = f"{did_you_mean(path, neighbours)}Name a file, by its path from the folder that has Pulumi.yaml."
         raise Refusal(Finding(key, problem, fix))
-    return _documents(path, read_yaml(file))
+    return _documents(path, read_yaml(file, MAX_OBJECTS_BYTES))
 
 
 def read_text(key: str, text: str) -> list[Written]:

@@ -1,4 +1,4 @@
-"""Gathers what is wrong with the user's changes, and what could not be checked."""
+"""Gathers what is wrong with the user's changes, what could not be checked, and the order of their charts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ class Report:
     faults: list[Finding] = field(default_factory=list)
     unchecked: list[Finding] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
+    chart_order: dict[str, set[str]] = field(default_factory=dict)
 
     @contextmanager
     def carrying_on(self) -> Iterator[None]:

@@ -1,55 +1,109 @@
-"""`resources`: the user's own objects, each placed in a release that comes after all that it needs.
+"""The user's own objects, from `resources` and `charts`, each placed in a release that comes after all that it needs.
 
 An object's place follows from its kind and namespace alone. Helm will not pass an object from one release to another.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from kubeflow_eks.findings import Finding, Refusal, did_you_mean, refuse_any
 from kubeflow_eks.manifests import ownership
 from kubeflow_eks.manifests.apps.layout import Layout
+from kubeflow_eks.manifests.customising.charts import give_roles, render_charts
 from kubeflow_eks.manifests.customising.mistakes import mistakes_in
 from kubeflow_eks.manifests.customising.reading import Written, read_file
 from kubeflow_eks.manifests.customising.report import Report
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.kinds import BUILT_IN_GROUPS, BUILT_IN_NAMESPACES, CLUSTER_SCOPED, EKS_GROUPS
-from kubeflow_eks.manifests.objects import Objects, defined_by, dig, group_of, key_of
+from kubeflow_eks.manifests.objects import Objects, defined_by, dig, group_of, key_of, new
+from kubeflow_eks.settings import Settings
 
 RELEASE = "resources"
 """After the platform and the teams."""
+CHART_PREFIX = "chart-"
+"""Then a release for each chart."""
 DEPENDENTS = "resources-dependents"
-"""After that: the objects whose CRDs are in it."""
+"""Last: the objects that would be in one release with their CRD, or before it."""
 
 _DEFINITION = "CustomResourceDefinition"
 # A patch may make one of the platform's own pods need these, so they come with their namespace.
 _NEEDED_BY_PODS = ("ConfigMap", "ServiceAccount", "PriorityClass", "StorageClass")
 
 
-def add_resources(layout: Layout, paths: Sequence[str], protect_data: bool, report: Report) -> None:
-    written: list[Written] = []
-    for index, path in enumerate(paths):
+class _Entry(NamedTuple):
+    where: str
+    item: Object
+    chart: str = ""
+
+
+def add_resources(layout: Layout, settings: Settings, report: Report) -> dict[str, set[str]]:
+    """Returns each chart's release with those of the charts that it waits for, which come before it."""
+    entries: list[_Entry] = []
+    for index, path in enumerate(settings.resources):
         with report.carrying_on():
-            written += [item for document in read_file(f"resources[{index}]", path) for item in _objects_in(document)]
-    if not written:
-        return
-    everything = [*layout, *(item.content for item in written)]
+            written = [item for document in read_file(f"resources[{index}]", path) for item in _objects_in(document)]
+            entries += [_Entry(each.where, each.content) for each in written]
+    charts = render_charts(layout, settings, report)
+    entries += [_Entry(f"charts.{name}", item, name) for name, objects in charts.items() for item in objects]
+    namespaces = [*BUILT_IN_NAMESPACES, *_namespaces([*layout, *(entry.item for entry in entries)])]
+    for namespace in sorted({chart.namespace for chart in settings.charts.values()}.difference(namespaces)):
+        # Its volumes would go with it.
+        kept = {"annotations": {ownership.KEEP: "keep"}} if settings.protect_data else {}
+        entries.append(_Entry("charts", new("v1", "Namespace", None, namespace, **kept)))
+        namespaces.append(namespace)
+
+    everything = [*layout, *(entry.item for entry in entries)]
     scopes = {defined_by(item): dig(item, "spec", "scope") for item in everything if item["kind"] == _DEFINITION}
-    namespaces = [*BUILT_IN_NAMESPACES, *(_name(item) for item in everything if item["kind"] == "Namespace")]
-    own_kinds = {defined_by(item.content) for item in written if item.content["kind"] == _DEFINITION}
-    homes = _homes(layout)
-    taken = dict.fromkeys(map(key_of, layout), "the stack")
-    for source in written:
+    definers = {defined_by(entry.item): entry.chart for entry in entries if entry.item["kind"] == _DEFINITION}
+    homes, taken = _homes(layout), dict.fromkeys(map(key_of, layout), "the stack")
+    waits = {name: set(chart.after) for name, chart in settings.charts.items()}
+    for where, item, chart in entries:
         with report.carrying_on():
-            item = source.content
-            _settle_namespace(source, scopes, namespaces)
+            if not _is_defined(item, scopes) and settings.charts.keys() - charts.keys():
+                report.could_not_check(where, f"{key_of(item)} was left out, as a chart that may define it was")
+                continue
+            if chart and not item["metadata"].get("namespace"):
+                item["metadata"]["namespace"] = settings.charts[chart].namespace
+            _settle_namespace(where, item, scopes, namespaces)
             if (key := key_of(item)) in taken:
                 fix = "Rename it, or change the first one with a patch."
-                raise Refusal(Finding(source.where, f"{key} is already made by {taken[key]}", fix))
-            taken[key] = source.where
-            _prepare(item, protect_data)
-            home = homes.get(item["metadata"].get("namespace")) if item["kind"] in _NEEDED_BY_PODS else None
-            release = DEPENDENTS if _kind_of(item) in own_kinds else home or RELEASE
-            layout.releases.setdefault(release, Objects()).add(item)
+                raise Refusal(Finding(where, f"{key} is already made by {taken[key]}", fix))
+            taken[key] = where
+            _prepare(item, settings.protect_data)
+            definer = definers.get(_kind_of(item))
+            if chart and definer and definer != chart:
+                waits[chart].add(definer)
+            layout.releases.setdefault(_release_of(item, chart, definer, homes), Objects()).add(item)
+    for name, objects in charts.items():
+        with report.carrying_on():
+            give_roles(layout, name, settings.charts[name], objects)
+    with report.carrying_on():
+        return _in_order(waits)
+    return {}
+
+
+def _release_of(item: Object, chart: str, definer: str | None, homes: dict[str | None, str]) -> str:
+    """`definer` is the chart that has the object's CRD, and is empty if `resources` has it."""
+    if definer is not None and chart in ("", definer):
+        return DEPENDENTS
+    if chart:
+        return RELEASE if item["kind"] == "Namespace" else f"{CHART_PREFIX}{chart}"
+    return homes.get(item["metadata"].get("namespace"), RELEASE) if item["kind"] in _NEEDED_BY_PODS else RELEASE
+
+
+def _in_order(waits: dict[str, set[str]]) -> dict[str, set[str]]:
+    refuse_any(
+        Finding(f"charts.{name}.after", f"{other} is not in `charts`", f"{did_you_mean(other, waits)}Name another.")
+        for name, others in waits.items()
+        for other in sorted(others - waits.keys())
+    )
+    try:
+        names = list(TopologicalSorter({name: sorted(waits[name]) for name in sorted(waits)}).static_order())
+    except CycleError as cycle:
+        fix = "Take one out of `after`. A chart also waits for any whose CRDs it uses."
+        raise Refusal(Finding("charts", f"wait for one another: {', '.join(cycle.args[1])}", fix)) from None
+    return {f"{CHART_PREFIX}{name}": {f"{CHART_PREFIX}{other}" for other in waits[name]} for name in names}
 
 
 def _objects_in(document: Written) -> Iterator[Written]:
@@ -70,20 +124,23 @@ def _objects_in(document: Written) -> Iterator[Written]:
     yield document
 
 
-def _settle_namespace(source: Written, scopes: dict[tuple[str, str], str], namespaces: list[str]) -> None:
-    item = source.content
+def _is_defined(item: Object, scopes: dict[tuple[str, str], str]) -> bool:
+    return _kind_of(item) in scopes or group_of(item) in (*BUILT_IN_GROUPS, *EKS_GROUPS)
+
+
+def _settle_namespace(where: str, item: Object, scopes: dict[tuple[str, str], str], namespaces: list[str]) -> None:
     group, kind = _kind_of(item)
-    if (group, kind) not in scopes and group not in (*BUILT_IN_GROUPS, *EKS_GROUPS):
+    if not _is_defined(item, scopes):
         nearest = did_you_mean(f"{kind}.{group}", (f"{name}.{family}" for family, name in scopes))
         fix = f"{nearest}Switch on the app that defines it, or add its CustomResourceDefinition to `resources`."
-        raise Refusal(Finding(source.where, f"nothing in this stack defines {kind}.{group}", fix))
+        raise Refusal(Finding(where, f"nothing in this stack defines {kind}.{group}", fix))
     if scopes.get((group, kind), "Cluster" if kind in CLUSTER_SCOPED else "Namespaced") == "Cluster":
         item["metadata"].pop("namespace", None)
     elif not (namespace := item["metadata"].get("namespace")):
-        raise Refusal(Finding(source.where, f"{key_of(item)} has no namespace", "Set metadata.namespace."))
+        raise Refusal(Finding(where, f"{key_of(item)} has no namespace", "Set metadata.namespace."))
     elif namespace not in namespaces:
         fix = f"{did_you_mean(namespace, namespaces)}Add that team, or add the Namespace to `resources`."
-        raise Refusal(Finding(source.where, f"{key_of(item)} is in a namespace that this stack does not make", fix))
+        raise Refusal(Finding(where, f"{key_of(item)} is in a namespace that this stack does not make", fix))
 
 
 def _prepare(item: Object, protect_data: bool) -> None:
@@ -98,12 +155,12 @@ def _prepare(item: Object, protect_data: bool) -> None:
 
 def _homes(layout: Layout) -> dict[str | None, str]:
     """The release that makes each of the platform's namespaces. `base` holds what needs none made."""
-    made = {_name(item): name for name, objects in layout.releases.items() for item in objects.of_kind("Namespace")}
+    made = {namespace: name for name, objects in layout.releases.items() for namespace in _namespaces(objects)}
     return dict([*((namespace, "base") for namespace in (None, *BUILT_IN_NAMESPACES)), *made.items()])
 
 
-def _name(item: Object) -> str:
-    return str(item["metadata"]["name"])
+def _namespaces(objects: Iterable[Object]) -> list[str]:
+    return [item["metadata"]["name"] for item in objects if item["kind"] == "Namespace"]
 
 
 def _kind_of(item: Object) -> tuple[str, str]:

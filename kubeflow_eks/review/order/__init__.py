@@ -21,8 +21,6 @@ from kubeflow_eks.review.order.records import oversized_records
 from kubeflow_eks.review.order.stated import stated_needs
 from kubeflow_eks.review.plan import Plan, Resource
 
-# An object under `resources` may rely on a controller in ways that it does not show.
-_LAST_BY_DESIGN = "kubeflow-eks:kubeflow:UserResources"
 _DERIVATIONS = (needs_of_admission, needs_of_references, needs_of_controllers, needs_of_aws, stated_needs)
 
 
@@ -60,7 +58,7 @@ class Order:
         return [
             edge
             for edge in written_edges(self.plan)
-            if edge.source.type != _LAST_BY_DESIGN
+            if not edge.source.is_last_by_design
             and not (releases and releases.issubset(edge.source.depends_on))  # It waits for the whole platform.
             and unread.isdisjoint((*edge.waiting, *edge.awaited))
             and not any(self.needed.waits(one, other) for one in edge.waiting for other in edge.awaited)
@@ -87,6 +85,8 @@ def unmet_needs(needs: Iterable[Need], graph: Graph) -> list[Finding]:
             wanted = " or ".join(map(label, need.on))
             if all(graph.waits(other, need.resource) for other in need.on):
                 fix = "That comes later, so move the object to a resource that comes after both."
+            elif need.resource.is_last_by_design:
+                fix = "Name that chart in this one's `after`."
             else:
                 fix = "Add it to this resource's `depends_on`, or for a Kubernetes one pass `platform.in_cluster()`."
             finding = Finding(label(need.resource), f"does not wait for {wanted}, but {need.why}", fix)

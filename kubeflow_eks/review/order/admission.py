@@ -52,7 +52,10 @@ def _admitted_by(
     if dig(webhook, "clientConfig", "service") and not backends and not contents.unread:
         problem = f"the webhook {name} fails closed, and no pod is behind its Service"
         yield Finding(label(configuration.resource), problem, "Add its Service and Deployment, or remove the webhook.")
-    for request in requests:
+    # What is made before a user's webhook, and deleted after it, never has to pass it.
+    is_last = configuration.resource.is_last_by_design
+    earlier = contents.plan.before(configuration.resource) if is_last else set()
+    for request in (request for request in requests if request.item.resource not in earlier):
         resource, why = request.item.resource, f"{request} passes the webhook {name}"
         # Helm installs the built-in kinds before webhooks. Pods and custom objects race with them.
         if resource is configuration.resource and (request.item.is_custom or request.plural == "pods"):
