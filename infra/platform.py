@@ -124,7 +124,9 @@ class Platform:
 
     def _build_network(self) -> None:
         name, settings, environment, account = self.name, self.settings, self.environment, self.account
-        self.network = account.network or Network(name, settings.network, environment=environment, zones=account.zones)
+        self.network = account.network or Network(
+            name, settings.network, environment=environment, zones=account.zones, half_made=account.half_made
+        )
         self.endpoints = None
         if isinstance(self.network, Network) and (services := interface_endpoints(settings)):
             self.endpoints = Endpoints(name, services, environment=environment, network=self.network)
@@ -139,6 +141,7 @@ class Platform:
             subnet_ids=self.network.private_subnet_ids,
             admins=self.account.admins,
             groups=ci_groups(settings),
+            service_cidr=settings.network.service_cidr,
         )
         self.api_access = None
         if callers := private_callers(settings, self.network.ranges):
@@ -167,6 +170,8 @@ class Platform:
             subnet_ids=self.network.private_subnet_ids,
             zones=self.account.zones,
             running=self.account.node_group_sizes,
+            template_versions=self.account.template_versions,
+            half_made=self.account.half_made,
             opts=opts,
         )
 
@@ -200,6 +205,7 @@ class Platform:
             network=self.network,
             node_security_group_id=self.cluster.node_security_group_id,
             client_secret=self.login.client_secret,
+            database_disk=self.account.database_disk,
         )
 
     def _connect(self, blueprint: Blueprint) -> None:

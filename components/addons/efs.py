@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import pulumi
 import pulumi_aws as aws
 
+from components.aws.half_made import AFTER_A_FAILURE
 from components.aws.security_groups import admit, security_group
 from components.component import Component
 from components.environment import Environment
@@ -97,7 +98,7 @@ class Efs(Component):
                 subnet_id=subnet_id,
                 security_groups=[group],
                 # A file system has one in each zone at most.
-                opts=self.child(after=[rule], delete_before_replace=True),
+                opts=self.child(after=[rule], delete_before_replace=True, replace_on_changes=AFTER_A_FAILURE),
             )
             for zone, subnet_id in subnets.items()
         ]

@@ -99,7 +99,7 @@ class StandIns:
                     "oidcProviderUrl": f"https://oidc.eks.{region}.amazonaws.com/id/{name}",
                 }
             case "random:index:RandomPassword":
-                return {"result": Secret(_digest([name, inputs.get("keepers")])[: inputs.get("length")])}
+                return {"result": Secret(_digest([name, inputs.get("keepers")])[: int(inputs.get("length", 32))])}
             case "tls:index:PrivateKey":
                 return {"privateKeyPem": Secret(f"key-{name}")}
             case "tls:index:SelfSignedCert":
