@@ -32,6 +32,11 @@ class Faults:
         """AWS throttles the first attempt at each call. The file that this yields grows by a byte each time."""
         return self._switched_on("throttled", service)
 
+    def aws_failing(self, work: str) -> AbstractContextManager[Path]:
+        """AWS accepts this work, and then fails at it: a new `node group`, `add-on`, `NAT gateway` or `Redis`, or a
+        `node update`."""
+        return self._switched_on("failing", work)
+
     @contextmanager
     def api_server_away(self) -> Iterator[None]:
         """Connections are refused from the start of the block. After it, the server is ready again with all it held."""
@@ -51,6 +56,9 @@ class Faults:
 
     def denies(self, service: str) -> bool:
         return service in self._switches("denied")
+
+    def fails(self, work: str) -> bool:
+        return work in self._switches("failing")
 
     def throttles(self, service: str) -> bool:
         with suppress(FileNotFoundError), (self.folder / "throttled" / quote(service, safe="")).open("r+b") as tally:

@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape
 from ministack.services import ec2
 
 from kubeflow_eks.sandbox.emulator import ACCOUNT
+from kubeflow_eks.sandbox.emulator.faults import FAULTS
 
 Request = dict[str, Any]
 
@@ -22,6 +23,7 @@ _endpoint_xml = ec2._vpce_fields_xml
 def correct() -> None:
     ec2._vpce_fields_xml = endpoint_xml
     ec2._ACTION_MAP |= {
+        "CreateNatGateway": create_nat_gateway,
         "CreateVpcEndpoint": create_endpoint,
         "DescribeVpcEndpoints": describe_endpoints,
         "DescribeRouteTables": describe_route_tables,
@@ -30,6 +32,14 @@ def correct() -> None:
         "DescribeTransitGatewayVpcAttachments": describe_attachments,
         "DeleteTransitGatewayVpcAttachment": detach,
     }
+
+
+def create_nat_gateway(request: Request) -> Any:
+    known = set(ec2._nat_gateways.keys())
+    response = ec2._create_nat_gateway(request)
+    for key in set(ec2._nat_gateways.keys()) - known if FAULTS.fails("NAT gateway") else ():
+        ec2._nat_gateways[key]["State"] = "failed"
+    return response
 
 
 def create_endpoint(request: Request) -> Any:

@@ -10,6 +10,7 @@ from ministack.core.responses import get_region
 from ministack.services import ec2, eks
 
 from kubeflow_eks.sandbox.emulator import DOMAIN, EKS_REVISION_HEADER
+from kubeflow_eks.sandbox.emulator.faults import FAULTS
 
 Record = dict[str, Any]
 Response = tuple[int, dict[str, str], bytes]
@@ -20,8 +21,10 @@ _NODE_GROUP_KEEPS = ("launchTemplate", "updateConfig", "nodeRepairConfig", "vers
 _create_cluster = eks._create_cluster
 _delete_cluster = eks._delete_cluster
 _create_nodegroup = eks._create_nodegroup
+_create_addon = eks._create_addon
 _route = eks._handle_request_sync
 _revision = uuid.uuid4()
+_FAILED = "failed"
 
 
 def correct() -> None:
@@ -30,6 +33,7 @@ def correct() -> None:
     eks._create_cluster = create_cluster
     eks._delete_cluster = delete_cluster
     eks._create_nodegroup = create_node_group
+    eks._create_addon = create_addon
     eks._handle_request_sync = route
 
 
@@ -37,13 +41,15 @@ def create_cluster(request: Record, creator_arn: str | None = None) -> Response:
     subnets = request.get("resourcesVpcConfig", {}).get("subnetIds", [])
     if len({ec2._subnets[subnet]["AvailabilityZone"] for subnet in subnets if subnet in ec2._subnets}) < 2:
         return _error(400, "InvalidParameterException", "Subnets must exist, in at least two different zones.")
+    vpc = ec2._subnets[subnets[0]]["VpcId"]
+    services = "172.20.0.0/16" if ec2._vpcs[vpc]["CidrBlock"].startswith("10.") else "10.100.0.0/16"
+    request["kubernetesNetworkConfig"] = {"serviceIpv4Cidr": services} | request.get("kubernetesNetworkConfig", {})
     response: Response = _create_cluster(request, creator_arn)
     if response[0] != 200:
         return response
     cluster = eks._clusters[request["name"]]
     cluster.update({"deletionProtection": False, "upgradePolicy": {"supportType": "EXTENDED"}})
     _copy(request, cluster, _CLUSTER_KEEPS)
-    vpc = ec2._subnets[subnets[0]]["VpcId"]
     created = ec2._create_security_group({"GroupName": f"eks-cluster-sg-{request['name']}", "VpcId": vpc})
     group = re.findall(r"<groupId>(.+?)<", created[2].decode())[0]
     cluster["resourcesVpcConfig"].update(vpcId=vpc, clusterSecurityGroupId=group)
@@ -57,6 +63,8 @@ def delete_cluster(name: str) -> Response:
         if any(key.startswith(f"{name}/") for key in eks._nodegroups):
             return _error(409, "ResourceInUseException", "Cluster has nodegroups attached.")
         ec2._security_groups.pop(cluster["resourcesVpcConfig"]["clusterSecurityGroupId"], None)
+        for key in [key for key in eks._addons if key.startswith(f"{name}/")]:
+            del eks._addons[key]
     response: Response = _delete_cluster(name)
     return response
 
@@ -72,7 +80,17 @@ def create_node_group(cluster: str, request: Record) -> Response:
     _copy(request, group, _NODE_GROUP_KEEPS)
     if "launchTemplate" in request:
         del group["diskSize"]
+    if FAULTS.fails("node group"):
+        group["status"] = "CREATE_FAILED"
+        group["health"] = {"issues": [{"code": "AsgInstanceLaunchFailures", "message": "VcpuLimitExceeded"}]}
     return _ok(nodegroup=group)
+
+
+def create_addon(cluster: str, request: Record) -> Response:
+    response: Response = _create_addon(cluster, request)
+    if response[0] == 200 and FAULTS.fails("add-on"):
+        eks._addons[f"{cluster}/{request['addonName']}"]["status"] = "CREATE_FAILED"
+    return response
 
 
 def route(method: str, *request: Any) -> Response:
@@ -88,7 +106,7 @@ def route(method: str, *request: Any) -> Response:
 def _route_with_updates(method: str, path: str, headers: Any, body: bytes, query: Any) -> Response:
     """An update is complete at once."""
     if method == "GET" and re.fullmatch(r"/clusters/[\w-]+/updates/[\w-]+", path):
-        return _updated()
+        return _updated(has_failed=path.endswith(_FAILED))
     target = re.fullmatch(
         r"/clusters/([\w-]+)(?:/node-groups/([\w-]+))?/(?:updates|update-config|update-version)", path
     )
@@ -99,7 +117,12 @@ def _route_with_updates(method: str, path: str, headers: Any, body: bytes, query
     record = eks._nodegroups.get(f"{cluster}/{group}") if group else eks._clusters.get(cluster)
     if record is None:
         return _error(404, "ResourceNotFoundException", f"Nothing was found at {path}.")
-    (_update_node_group if group else _update_cluster)(record, json.loads(body))
+    request = json.loads(body)
+    if path.endswith("update-version"):
+        if FAULTS.fails("node update"):
+            return _updated(has_failed=True)
+        request.setdefault("version", eks._clusters[cluster]["version"])
+    (_update_node_group if group else _update_cluster)(record, request)
     return _updated()
 
 
@@ -124,8 +147,10 @@ def _copy(request: Record, record: Record, keys: tuple[str, ...]) -> None:
     record.update({key: request[key] for key in keys if key in request})
 
 
-def _updated() -> Response:
-    return _ok(update={"id": str(uuid.uuid4()), "status": "Successful", "createdAt": int(time.time())})
+def _updated(*, has_failed: bool = False) -> Response:
+    failure = {"id": _FAILED, "status": "Failed", "errors": [{"errorCode": "PodEvictionFailure"}]}
+    update = failure if has_failed else {"id": str(uuid.uuid4()), "status": "Successful"}
+    return _ok(update=update | {"createdAt": int(time.time())})
 
 
 def _ok(**body: Any) -> Response:

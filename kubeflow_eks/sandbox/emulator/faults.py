@@ -7,19 +7,22 @@ from typing import Any
 
 from kubeflow_eks.sandbox.emulator.retries import App
 from kubeflow_eks.sandbox.faults import Faults
+from kubeflow_eks.sandbox.state import Folders
+
+FAULTS = Faults(Folders().cluster)
 
 _SERVICE = re.compile(rb"Credential=[^/]+/[^/]+/[^/]+/([^/]+)/")
 
 
-def with_faults(app: App, faults: Faults) -> App:
+def with_faults(app: App) -> App:
     async def answer(scope: Any, receive: Any, send: Any) -> None:
         headers = dict(scope.get("headers", ()))
         signed_for = _SERVICE.search(headers.get(b"authorization", b""))
         # The simulated cluster and the tests reach AWS too, through boto3.
         service = signed_for[1].decode() if signed_for and b"Terraform" in headers.get(b"user-agent", b"") else ""
-        if service and faults.denies(service):
+        if service and FAULTS.denies(service):
             await _refuse(send, headers, service, HTTPStatus.FORBIDDEN, "AccessDenied")
-        elif service and headers.get(b"amz-sdk-request", b"").startswith(b"attempt=1;") and faults.throttles(service):
+        elif service and headers.get(b"amz-sdk-request", b"").startswith(b"attempt=1;") and FAULTS.throttles(service):
             await _refuse(send, headers, service, HTTPStatus.BAD_REQUEST, "Throttling")
         else:
             await app(scope, receive, send)

@@ -10,11 +10,13 @@ from kubeflow_eks.sandbox.emulator import DOMAIN
 _create_instance = rds._create_db_instance_impl
 _instance_xml = rds._instance_xml
 _filter_instances = rds._apply_instance_filters
+_STRIPED_GIB = 400
 
 
 def correct() -> None:
     rds._MINISTACK_HOST = f"mysql.{DOMAIN}"
     rds._create_db_instance_impl = create_instance
+    rds._ACTION_MAP["ModifyDBInstance"] = modify_instance
     rds._instance_xml = instance_xml
     rds._apply_instance_filters = filter_instances
     rds._rotate_instance_password = lambda *_: None
@@ -28,7 +30,35 @@ def create_instance(request: dict[str, Any]) -> Any:
     return response
 
 
+def modify_instance(request: dict[str, Any]) -> Any:
+    instance = rds._resolve_instance(rds._p(request, "DBInstanceIdentifier"))
+    if instance and (problem := _storage_problem(instance["AllocatedStorage"], request)):
+        return rds._error("InvalidParameterCombination", problem, 400)
+    return rds._modify_db_instance(request)
+
+
+def _storage_problem(now: int, request: dict[str, Any]) -> str | None:
+    size, limit, iops = (int(rds._p(request, key) or 0) for key in ("AllocatedStorage", "MaxAllocatedStorage", "Iops"))
+    size = size or now
+    if size != now and 10 * size < 11 * now:
+        return f"Invalid storage size: {size} GiB is not at least 10% more than {now}."
+    if limit not in (0, size) and 10 * limit < 11 * size:
+        return "The maximum storage must be at least 10% more than the storage."
+    if iops and (size < _STRIPED_GIB or iops < _baseline(size)["Iops"]):
+        return f"Invalid IOPS for {size} GiB of gp3: {iops}."
+    return None
+
+
+def _baseline(gib: int) -> dict[str, int]:
+    iops, throughput = (12_000, 500) if gib >= _STRIPED_GIB else (3_000, 125)
+    return {"Iops": iops, "StorageThroughput": throughput}
+
+
 def instance_xml(instance: dict[str, Any]) -> str:
+    if instance["StorageType"] == "gp3":
+        instance = instance | {
+            key: max(least, instance.get(key) or 0) for key, least in _baseline(instance["AllocatedStorage"]).items()
+        }
     support = escape(instance.get("EngineLifecycleSupport", ""))
     # Each server has an address of its own, so that its readers follow a replacement.
     text = _instance_xml(instance).replace(f">mysql.{DOMAIN}<", f">{instance['DBInstanceIdentifier']}.{DOMAIN}<")

@@ -11,12 +11,10 @@ from hypercorn.asyncio import serve
 from hypercorn.config import Config
 from ministack.app import app as ministack
 
-from kubeflow_eks.sandbox.emulator import SEED_PATH, cognito, ec2, eks, rds, seeds
+from kubeflow_eks.sandbox.emulator import SEED_PATH, cognito, ec2, eks, elasticache, elb, iam, rds, seeds
 from kubeflow_eks.sandbox.emulator.faults import with_faults
 from kubeflow_eks.sandbox.emulator.retries import answering_once
-from kubeflow_eks.sandbox.faults import Faults
 from kubeflow_eks.sandbox.processes import LOOPBACK
-from kubeflow_eks.sandbox.state import Folders
 from kubeflow_eks.settings import load_file
 
 
@@ -40,11 +38,11 @@ def refuse_to_connect(event: str, _arguments: object) -> None:
 
 if __name__ == "__main__":
     sys.addaudithook(refuse_to_connect)
-    for service in (cognito, ec2, eks, rds):
+    for service in (cognito, ec2, eks, elasticache, elb, iam, rds):
         service.correct()
     seeds.plant_deployer()
     config = Config()
     config.bind = [f"{LOOPBACK}:{os.environ['GATEWAY_PORT']}"]
     config.keep_alive_timeout = 3600
     config.graceful_timeout = 0
-    asyncio.run(serve(with_faults(answering_once(app), Faults(Folders().cluster)), config))
+    asyncio.run(serve(with_faults(answering_once(app)), config))

@@ -7,13 +7,22 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
-from pulumi.runtime.proto import provider_pb2_grpc
+from pulumi.runtime.proto import provider_pb2, provider_pb2_grpc, status_pb2
 
 LARGE_MESSAGES = [("grpc.max_receive_message_length", -1), ("grpc.max_send_message_length", -1)]
 
 
 class PluginError(Exception):
     """Fails the engine's call with this message and no traceback."""
+
+
+class HalfDone(PluginError):
+    """The resource exists although its creation or update failed, so the engine must record it."""
+
+    def __init__(self, detail: provider_pb2.ErrorResourceInitFailed) -> None:
+        super().__init__(*detail.reasons)
+        self.status = status_pb2.Status(code=grpc.StatusCode.UNKNOWN.value[0], message=str(self))
+        self.status.details.add().Pack(detail)
 
 
 def serve(servicer: provider_pb2_grpc.ResourceProviderServicer) -> None:
@@ -40,6 +49,8 @@ class _PlainErrors(grpc.ServerInterceptor):  # type: ignore[misc]
             try:
                 return handler.unary_unary(request, context)
             except PluginError as error:
+                if isinstance(error, HalfDone):
+                    context.set_trailing_metadata([("grpc-status-details-bin", error.status.SerializeToString())])
                 return context.abort(grpc.StatusCode.UNKNOWN, str(error))
             except NotImplementedError:
                 # The engine probes for optional methods. Left to gRPC, each probe would print a traceback.

@@ -14,9 +14,9 @@ from kubeflow_eks import tools
 from kubeflow_eks.sandbox.plugins.bridge import aws, names
 from kubeflow_eks.sandbox.plugins.bridge.resources import Plan, ResourceType, State
 from kubeflow_eks.sandbox.plugins.bridge.shapes import Shape, block_shape, sdk_properties, to_pulumi, to_terraform
-from kubeflow_eks.sandbox.plugins.bridge.terraform import Terraform, pack, unpack
-from kubeflow_eks.sandbox.plugins.serving import PluginError
-from kubeflow_eks.sandbox.plugins.wire import from_struct, reveal, to_struct, type_and_name
+from kubeflow_eks.sandbox.plugins.bridge.terraform import Refused, Terraform, pack, unpack
+from kubeflow_eks.sandbox.plugins.serving import HalfDone, PluginError
+from kubeflow_eks.sandbox.plugins.wire import Properties, from_struct, reveal, to_struct, type_and_name
 
 _PROVIDERS = {"aws": tools.TERRAFORM_AWS, "random": tools.TERRAFORM_RANDOM, "tls": tools.TERRAFORM_TLS}
 
@@ -79,17 +79,14 @@ class Bridge(provider_pb2_grpc.ResourceProviderServicer):
         plan = kind.plan(State(), inputs, ignored=[])
         if request.preview:
             return pb.CreateResponse(properties=to_struct(kind.outputs(plan.planned, inputs)))
-        state = kind.apply(plan)
-        values = state.values or {}
-        # Some newer Terraform types have no `id`.
-        resource_id = values.get("id") or values.get("arn") or request.urn
-        return pb.CreateResponse(id=resource_id, properties=to_struct(kind.outputs(state, inputs)))
+        state = _apply(kind, plan, inputs)
+        return pb.CreateResponse(id=_id_of(state) or request.urn, properties=to_struct(kind.outputs(state, inputs)))
 
     def Update(self, request: Any, context: Any) -> Any:
         kind = self._resource_type(request.urn)
-        plan = self._plan_update(kind, request)
-        state = plan.planned if request.preview else kind.apply(plan)
-        return pb.UpdateResponse(properties=to_struct(kind.outputs(state, from_struct(request.news))))
+        plan, inputs = self._plan_update(kind, request), from_struct(request.news)
+        state = plan.planned if request.preview else _apply(kind, plan, inputs)
+        return pb.UpdateResponse(properties=to_struct(kind.outputs(state, inputs)))
 
     def Read(self, request: Any, context: Any) -> Any:
         kind, olds = self._resource_type(request.urn), from_struct(request.properties)
@@ -149,3 +146,21 @@ class Bridge(provider_pb2_grpc.ResourceProviderServicer):
                     raise
                 self._terraform = terraform
             return self._terraform
+
+
+def _apply(kind: ResourceType, plan: Plan, inputs: Properties) -> State:
+    """Like the real bridge, it records whatever the provider returns with an error: often what was only planned."""
+    try:
+        return kind.apply(plan)
+    except Refused as error:
+        state = State(unpack(error.response.new_state), error.response.private)
+        if not (resource_id := _id_of(state)):
+            raise
+        outputs = to_struct(kind.outputs(state, inputs))
+        raise HalfDone(pb.ErrorResourceInitFailed(id=resource_id, properties=outputs, reasons=[str(error)])) from None
+
+
+def _id_of(state: State) -> str | None:
+    # Some newer Terraform types have no `id`.
+    found = (state.values or {}).get("id") or (state.values or {}).get("arn")
+    return found if isinstance(found, str) else None

@@ -35,6 +35,12 @@ _PROTOCOL_5 = {
 }
 
 
+class Refused(PluginError):
+    def __init__(self, errors: list[str], response: Any) -> None:
+        super().__init__("\n".join(errors))
+        self.response = response
+
+
 class Terraform:
     def __init__(self, tool: Tool, environment: Mapping[str, str]) -> None:
         tool.install()
@@ -67,7 +73,7 @@ class Terraform:
         except grpc.RpcError as error:
             raise self._failure(f"The Terraform provider failed in {method}: {error.details()}") from None
         if errors := [_describe(entry) for entry in response.diagnostics if entry.severity == entry.ERROR]:
-            raise PluginError("\n".join(errors))
+            raise Refused(errors, response)
         return response
 
     def close(self) -> None:
