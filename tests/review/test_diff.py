@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from kubeflow_eks.manifests.objects import key_of, new
-from kubeflow_eks.review.diff import IMMUTABLE, LOSES_DATA, REPLACED, WIDENS_ACCESS, compare
+from kubeflow_eks.review.diff import IMMUTABLE, INTERRUPTS, LOSES_DATA, REPLACED, WIDENS_ACCESS, compare
 from kubeflow_eks.review.diff.fields import ABSENT, Field, changed_fields
 from kubeflow_eks.review.diff.markdown import COMMENT_LIMIT, as_markdown
 from kubeflow_eks.review.plan import RELEASE, Plan, Resource, Secret
@@ -53,14 +53,14 @@ def test_a_real_change_of_settings_leads_with_its_risks():
     assert "gives User new-hire@example.com the role kubeflow-edit" in text
     assert "! ExternalSecret/oauth2-proxy/oauth2-proxy: spec changes" in text
     assert 'email_domains = [\\"example.com\\"]' in text
-    assert "require-token" not in text.partition("#### AWS")[0], "a narrower sign-in is no risk"
+    assert "require-token" not in text.partition("#### AWS")[0], "a narrower sign-in widens nothing"
 
 
 @pytest.mark.parametrize(
     ("kind", "inputs", "expected"),
     [
-        ("aws:rds:Instance", {"instanceClass": "db.r7g.large", "allocatedStorage": 200}, set()),
-        ("aws:rds:Instance", {"username": "other"}, {LOSES_DATA, REPLACED}),
+        ("aws:rds:Instance", {"allocatedStorage": 200}, set()),
+        ("aws:rds:Instance", {"username": "other"}, {LOSES_DATA, INTERRUPTS, REPLACED}),
         ("aws:rds:Instance", {"allocatedStorage": 20}, {IMMUTABLE}),
         ("aws:rds:Instance", {"deletionProtection": False}, {LOSES_DATA}),
         ("aws:rds:Instance", {"backupRetentionPeriod": 1}, {LOSES_DATA}),
@@ -72,7 +72,8 @@ def test_a_real_change_of_settings_leads_with_its_risks():
         ("eks:index:Cluster", {"publicAccessCidrs": ["203.0.0.0/16"]}, {WIDENS_ACCESS}),
         ("eks:index:Cluster", {"endpointPublicAccess": False, "version": "1.36"}, set()),
         ("eks:index:Cluster", {"version": "1.34"}, {IMMUTABLE}),
-        ("eks:index:ManagedNodeGroup", {"instanceTypes": ["m7i.large"]}, {REPLACED}),
+        ("eks:index:Cluster", {"kubernetesServiceIpAddressRange": "192.168.0.0/20"}, {IMMUTABLE}),
+        ("eks:index:ManagedNodeGroup", {"instanceTypes": ["m7i.large"]}, {INTERRUPTS, REPLACED}),
         ("aws:iam:RolePolicy", {"policy": '{"Statement": []}'}, set()),
         ("aws:iam:RolePolicy", {"policy": '{"Statement": {"Effect": "Allow", "Action": "s3:*"}}'}, {WIDENS_ACCESS}),
     ],
@@ -85,7 +86,11 @@ def test_what_a_changed_input_risks(kind, inputs, expected):
 def test_a_replacement_spreads_to_what_holds_its_id():
     kinds = ("aws:ec2:Vpc", "aws:ec2:Subnet", "eks:index:Cluster", "eks:index:ManagedNodeGroup", "aws:s3:Bucket")
     found = risks(of_kinds(*kinds), of_kinds(*kinds, cidrBlock="10.9.0.0/16"))
-    assert found == {(REPLACED, kind) for kind in kinds[:4]} | {(LOSES_DATA, "eks:index:Cluster")}
+    assert found == {(REPLACED, kind) for kind in kinds[:4]} | {
+        (LOSES_DATA, kinds[2]),
+        (INTERRUPTS, kinds[2]),
+        (INTERRUPTS, kinds[3]),
+    }
 
 
 def test_a_narrower_range_under_another_name_is_no_risk():
@@ -132,8 +137,8 @@ def definition(**fields):
         ([refusing("a", "b")], [refusing("a")], set()),
         ([], [refusing("a")], set()),
         ([deployment()], [deployment("b")], {IMMUTABLE}),
-        ([deployment()], [deployment(hostNetwork=True)], {WIDENS_ACCESS}),
-        ([deployment()], [], set()),
+        ([deployment()], [deployment(hostNetwork=True)], {INTERRUPTS, WIDENS_ACCESS}),
+        ([deployment()], [], {INTERRUPTS}),
         ([definition()], [], {LOSES_DATA}),
         ([definition(annotations={"helm.sh/resource-policy": "keep"})], [], set()),
         ([definition(spec={"versions": [{"name": "v1", "served": True}]})], [definition()], {IMMUTABLE}),

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from kubeflow_eks.review.diff import access, data_loss, replacement
+from kubeflow_eks.review.diff import access, data_loss, interruptions, replacement
 from kubeflow_eks.review.diff.change import Change, changes_between
 from kubeflow_eks.review.plan import Plan
 
 LOSES_DATA = "Loses data, or its protection"
+INTERRUPTS = "Ends nodes or pods, or signs people out"
 REPLACED = "Is replaced"
 IMMUTABLE = "Changes an immutable field"
 WIDENS_ACCESS = "Widens access"
@@ -33,6 +34,7 @@ def compare(before: Plan, after: Plan, notes: tuple[str, ...] = ()) -> Diff:
     replaced = replacement.replaced(pairs)
     reasons = {
         LOSES_DATA: [(pair, why) for pair in pairs for why in data_loss.losses(pair, pair in replaced)],
+        INTERRUPTS: sorted(interruptions.interruptions(pairs, replaced), key=lambda found: found[1]),
         REPLACED: list(replaced.items()),
         IMMUTABLE: [(change, why) for change in changes for why in replacement.refused_updates(change)],
         WIDENS_ACCESS: list(access.widenings(changes)),

@@ -37,6 +37,8 @@ def losses(change: Change, is_replaced: bool) -> Iterator[str]:
     if (is_replaced or not change.new) and old.kind in _HOLDS and not _outlives_the_stack(old):
         refused = " (protected, so `up` will stop here)" if old.resource.protect and not old.is_in_a_release else ""
         yield f"is {'replaced' if is_replaced else 'deleted'}, with {_HOLDS[old.kind]}{refused}"
+    elif not change.new and old.resource.protect and old.resource.retain_on_delete and not old.is_in_a_release:
+        yield "leaves the stack (protected, so `up` will stop here)"
     if change.new:
         yield from _weakenings(old, change.new)
     elif old.kind in _BACKUPS:

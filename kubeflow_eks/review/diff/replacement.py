@@ -8,7 +8,9 @@ from kubeflow_eks.review.diff.change import Change, Item
 from kubeflow_eks.review.diff.fields import as_text
 from kubeflow_eks.review.diff.force_new import EVERY_INPUT, FORCE_NEW
 from kubeflow_eks.review.immutable import IMMUTABLE_FIELDS
+from kubeflow_eks.review.plan import Secret
 
+_SERVICES = "kubernetesServiceIpAddressRange"
 # AWS only ever raises these.
 _ONE_WAY = {"aws:rds:Instance": ("allocatedStorage", "engineVersion"), "eks:index:Cluster": ("version",)}
 
@@ -45,6 +47,8 @@ def refused_updates(change: Change) -> Iterator[str]:
             yield f"{path} cannot be lowered"
     if new.kind == "eks:index:Cluster" and _changed(old, new, ["privateSubnetIds"]):
         yield "privateSubnetIds must stay in the zones that the cluster was made in"
+    if new.kind == "eks:index:Cluster" and _SERVICES in new.body and _changed(old, new, [_SERVICES]):
+        yield f"{_SERVICES} cannot change, so `up` refuses any but the running cluster's"
 
 
 def _replacing(item: Item) -> Sequence[str]:
@@ -70,7 +74,10 @@ def _holding(item: Item, cause: Item) -> str | None:
     identifiers = {resource.urn, *(value for value in resource.outputs.values() if isinstance(value, str) and value)}
     for path in _replacing(item):
         value = _at(item, path)
-        if any(entry in identifiers for entry in _texts(value)):
+        # The body has a secret only masked.
+        given = item.resource.inputs.get(path)
+        is_its_secret = isinstance(given, Secret) and given in resource.outputs.values()
+        if is_its_secret or any(entry in identifiers for entry in _texts(value)):
             return path
     return None
 
