@@ -128,6 +128,12 @@ def a_new_pool_has_no_groups(login: LoginSettings) -> Findings:
         )
 
 
+def a_new_pool_takes_every_address(login: LoginSettings, teams: Teams) -> Findings:
+    for name, team in teams.items() if login.provider == "cognito" and not login.user_pool_id else ():
+        for person in (person for person in team.people if len(person) > 128):
+            yield Finding(f"teams.{name}", f"{person} is longer than Cognito's 128 characters", "Use another address.")
+
+
 def the_teams_people_can_sign_in(login: LoginSettings, teams: Teams) -> Findings:
     spellings: dict[str, str] = {}
     for name, team in teams.items():
@@ -154,6 +160,7 @@ RULES: tuple[Callable[..., Findings], ...] = (
     login_keys_suit_the_provider,
     an_oidc_client_is_complete,
     a_new_pool_has_no_groups,
+    a_new_pool_takes_every_address,
     the_teams_people_can_sign_in,
     *NETWORK_RULES,
     *ADDON_RULES,

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
+from kubeflow_eks.settings.regions import spelt_as_a_region
 from kubeflow_eks.settings.section import fault
 
 T = TypeVar("T")
@@ -139,7 +140,11 @@ Verbatim = Annotated[Text, BeforeValidator(_verbatim)]
 AccountId = Annotated[
     Verbatim, BeforeValidator(_account_id), matching(r"\d{12}", "an account ID", "Write its 12 digits.")
 ]
-Region = Annotated[Verbatim, matching(r"[a-z]{2,4}(-[a-z]+)+-\d", "an AWS region", "Write one such as eu-west-1.")]
+Region = Annotated[
+    Verbatim,
+    matching(r"[a-z]{2,4}(-[a-z]+)+-\d", "an AWS region", "Write one such as eu-west-1."),
+    AfterValidator(spelt_as_a_region),
+]
 PolicyArn = Annotated[Text, arn("iam", "policy/", "an IAM policy", "arn:aws:iam::111122223333:policy/datasets")]
 PrincipalArn = Annotated[
     Text, arn("iam", "(role|user)/", "an IAM role or user", "arn:aws:iam::111122223333:role/platform")

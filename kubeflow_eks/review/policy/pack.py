@@ -1,8 +1,8 @@
 """The same rules as a Pulumi policy pack."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import pulumi
@@ -13,7 +13,9 @@ from kubeflow_eks.findings import Finding
 from kubeflow_eks.review.plan import Resource, Unknown
 from kubeflow_eks.review.policy import RULES, PolicySettings, Rule
 from kubeflow_eks.review.policy.inputs import NotKnownYet
-from kubeflow_eks.settings.keys import NAMESPACE
+from kubeflow_eks.settings import StackConfig
+from kubeflow_eks.settings.keys import NAMESPACE, config_key
+from kubeflow_eks.settings.loader import merged_settings
 
 
 def serve() -> None:
@@ -57,11 +59,10 @@ def _report(rule: Rule, run: Callable[[], Iterable[Finding]], report: sdk.Report
 @cache
 def _settings() -> PolicySettings:
     config = pulumi.Config(NAMESPACE)
-    given = {
-        "protectData": config.get("protectData"),
-        "policyExceptions": json.loads(config.get("policyExceptions") or "[]"),
-    }
-    return PolicySettings.model_validate({key: value for key, value in given.items() if value})
+    values = {config_key(name): config.get(name) or "" for name in ("include", "protectData", "policyExceptions")}
+    # The engine runs a pack in its own folder, which is in the project's.
+    given = merged_settings(StackConfig(values), Path.cwd().parent).given
+    return PolicySettings.model_validate({key: given.get(key) for key in ("protectData", "policyExceptions")})
 
 
 def _resource(given: sdk.ResourceValidationArgs | sdk.PolicyResource) -> Resource:
