@@ -13,14 +13,17 @@ from kubeflow_eks.cli.outcomes import report
 @stack_options
 @click.option("--skip", multiple=True, metavar="CHECK", help="Leave out a check. Repeat it for more.")
 @click.option("--policy", is_flag=True, help="Only print the deployer's IAM policy. It needs no account.")
-def doctor(stack_file: Path, skip: tuple[str, ...], policy: bool) -> None:
+@click.option(
+    "--part", type=click.IntRange(1, 2), help="With --policy: one of two halves, each fit for a managed policy."
+)
+def doctor(stack_file: Path, skip: tuple[str, ...], policy: bool, part: int | None) -> None:
     """Find what would make `pulumi up` fail in your AWS account. It changes nothing.
 
     \b
     Examples:
       kubeflow-eks doctor --stack prod
       kubeflow-eks doctor --stack prod --skip permissions
-      kubeflow-eks doctor --stack prod --policy > deployer.json
+      kubeflow-eks doctor --stack prod --policy --part 1 > deployer-1.json
     """
     from kubeflow_eks.operate.doctor.actions import deployer_policy
     from kubeflow_eks.operate.doctor.examination import examine
@@ -28,8 +31,10 @@ def doctor(stack_file: Path, skip: tuple[str, ...], policy: bool) -> None:
 
     if policy and skip:
         raise click.UsageError("Give --policy or --skip, not both.")
+    if part and not policy:
+        raise click.UsageError("--part goes with --policy.")
     target = Target.of(stack_file)
     if policy:
-        click.echo(json.dumps(deployer_policy(target.settings), indent=2))
+        click.echo(json.dumps(deployer_policy(target.settings, part), indent=2))
     else:
         report(examine(target, skip))

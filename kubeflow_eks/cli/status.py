@@ -34,12 +34,16 @@ def status(stack_file: Path, wants_drift: bool) -> None:
 @click.command()
 @stack_options
 @click.option("--yes", "-y", is_flag=True, help="Do not ask whether a run is still going on.")
-def recover(stack_file: Path, yes: bool) -> None:
-    """Make a stack ready for `pulumi up` after a run was cut off. It also moves objects that have changed release.
+@click.option(
+    "--lost-cluster", is_flag=True, help="Forget a cluster that EKS no longer has, so that `up` makes another."
+)
+def recover(stack_file: Path, yes: bool, lost_cluster: bool) -> None:
+    """Make a stack ready for `pulumi up` after a run failed or was cut off. It also moves objects between releases.
 
     \b
-    Example:
+    Examples:
       kubeflow-eks recover --stack prod && pulumi up --stack prod
+      kubeflow-eks recover --stack prod --lost-cluster
     """
     from kubeflow_eks.operate import recover as recovery
     from kubeflow_eks.operate.deployed import DeployedStack
@@ -51,7 +55,8 @@ def recover(stack_file: Path, yes: bool) -> None:
     if not yes:
         click.confirm(_ONLY_WHEN_IDLE, abort=True)
     left_to_do = False
-    for step in recovery.recover(DeployedStack.of(stack_file), Target.of(stack_file), layout):
+    stack, target = DeployedStack.of(stack_file), Target.of(stack_file)
+    for step in recovery.recover(stack, target, layout, is_cluster_lost=lost_cluster):
         click.echo(step)
         left_to_do |= isinstance(step, Finding)
     click.echo("Mend the above, and run `pulumi up`." if left_to_do else "The stack is ready for `pulumi up`.")

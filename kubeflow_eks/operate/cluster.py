@@ -18,7 +18,8 @@ _FIXES = {
     "Unauthorized|must be logged in|Forbidden|provide credentials": "Sign in as one of `cluster.admins`.",
     "getting credentials": "Install the AWS CLI, and sign in to the stack's account.",
     "refused|timeout|deadline|no such host|Unable to connect": (
-        "Try again from an address in `cluster.allowedCidrs`, or from the VPC if `cluster.endpoint` is private."
+        "Try again from an address in `cluster.allowedCidrs`, or from the VPC if `cluster.endpoint` is private. "
+        "If the cluster has been deleted, run `kubeflow-eks recover --lost-cluster`."
     ),
 }
 

@@ -1,7 +1,7 @@
 """A stack that has been deployed, in whole or in part: its state, its outputs and its cluster."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -65,6 +65,10 @@ class DeployedStack:
     def replace_state(self, exported: dict[str, Any]) -> None:
         self.pulumi("stack", "import", stdin=json.dumps(exported))
 
+    def refresh(self, urns: Iterable[str] = ()) -> None:
+        """Of these resources, or of all."""
+        self.pulumi("refresh", "--yes", "--skip-preview", *(f"--target={urn}" for urn in sorted(urns)))
+
     @property
     def resources(self) -> list[Entry]:
         return list(self.state["deployment"]["resources"])
@@ -97,6 +101,10 @@ class DeployedStack:
 def name_of(entry: Entry) -> str:
     """The name that the program gave it."""
     return str(entry["urn"].rpartition("::")[2])
+
+
+def label_of(entry: Entry) -> str:
+    return f"{entry['type'].rpartition(':')[2]} {name_of(entry)}"
 
 
 def release_name(entry: Entry) -> str | None:

@@ -35,13 +35,15 @@ class Target:
     provider: Mapping[str, str] = field(default_factory=dict)
     """The stack's `aws:` keys, without that prefix."""
     clients: dict[str, Any] = field(default_factory=dict)
+    stack: str = ""
     _lock: Lock = field(default_factory=Lock)
 
     @classmethod
     def of(cls, stack_file: Path) -> Self:
         config = read_stack_file(stack_file)
         provider = {key[4:]: value for key, value in config.values.items() if key.startswith("aws:") and value}
-        return cls(load_config(config), platform_name(stack_name(stack_file)), provider)
+        stack = stack_name(stack_file)
+        return cls(load_config(config), platform_name(stack), provider, stack=stack)
 
     def client(self, service: str) -> Any:
         # A session is not safe across threads, though its clients are.

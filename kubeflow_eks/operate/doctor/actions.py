@@ -208,13 +208,15 @@ NEEDS = (
 
 # Without these a deploy works, but doctor reports some checks as not made.
 DOCTORS_OWN = """acm:DescribeCertificate ec2:DescribeAddresses ec2:DescribeInstances ec2:DescribeInstanceTypeOfferings
-    ecr:BatchGetImage ecr:GetAuthorizationToken
+    ecr:BatchGetImage ecr:GetAuthorizationToken freetier:GetAccountPlanState
     eks:DescribeClusterVersions elasticache:DescribeCacheEngineVersions elasticache:DescribeReservedCacheNodesOfferings
     iam:GetPolicy iam:GetUser iam:SimulatePrincipalPolicy rds:DescribeDBEngineVersions
     rds:DescribeOrderableDBInstanceOptions servicequotas:GetAWSDefaultServiceQuota servicequotas:GetServiceQuota"""
 # With these, `recover` finds what an interrupted run has made.
 RECOVERS_OWN = """backup:ListBackupSelections cognito-idp:ListUserPoolClients cognito-idp:ListUserPools
-    eks:ListAccessEntries iam:ListOpenIDConnectProviders sns:ListTopics"""
+    ec2:DescribeVolumes eks:ListAccessEntries iam:ListOpenIDConnectProviders sns:ListTopics"""
+# A managed policy holds 6,144 characters. These services make the first of two, whatever the settings.
+_FIRST_PART = ("ec2", "eks", "elasticloadbalancing", "iam")
 
 
 def actions_to_deploy(settings: Settings) -> list[str]:
@@ -222,8 +224,13 @@ def actions_to_deploy(settings: Settings) -> list[str]:
     return sorted({f"{need.service}:{action}" for need in needs for action in need.actions.split()})
 
 
-def deployer_policy(settings: Settings) -> dict[str, Any]:
+def deployer_policy(settings: Settings, part: int | None = None) -> dict[str, Any]:
     statements = {"Deploy": actions_to_deploy(settings), "Doctor": DOCTORS_OWN.split(), "Recover": RECOVERS_OWN.split()}
+    if part:
+        statements = {
+            name: [action for action in actions if (action.partition(":")[0] in _FIRST_PART) == (part == 1)]
+            for name, actions in statements.items()
+        }
     return {
         "Version": "2012-10-17",
         "Statement": [

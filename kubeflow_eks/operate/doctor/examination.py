@@ -15,6 +15,7 @@ from kubeflow_eks.operate.doctor import (
     programs,
     quotas,
     registry,
+    state,
     vpc,
 )
 from kubeflow_eks.operate.doctor.check import Check, run
@@ -25,6 +26,8 @@ _PROGRAMS = Check("programs", programs.installed)
 _CREDENTIALS = Check("credentials", identity.credentials)
 _IN_THE_ACCOUNT = (
     Check("examples", identity.no_example_values),
+    Check("account-plan", identity.not_on_the_free_plan),
+    Check("state", state.holds_the_cluster),
     Check("permissions", permissions.granted),
     Check("admins", identity.deployer_is_an_admin, lambda s: s.cluster.admins),
     Check("iam", identity.named_principals_and_policies_exist, identity.named_in_iam),

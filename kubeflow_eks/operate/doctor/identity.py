@@ -38,6 +38,14 @@ def no_example_values(target: Target) -> Results:
         yield from example_values(target.settings)
 
 
+def not_on_the_free_plan(target: Target) -> Results:
+    # An account from before the plans has none.
+    plan = target.find("freetier", "get_account_plan_state", "ResourceNotFoundException")
+    if plan and plan["accountPlanType"] == "FREE":
+        problem = "is on AWS's Free plan, which allows no machine large enough for the nodes or the database"
+        yield Finding(f"Account {target.account}", problem, "Upgrade it to the Paid plan, in the Billing console.")
+
+
 def deployer(target: Target) -> str:
     """The caller's ARN in IAM. That of a session leaves out its role's path."""
     kind, _, rest = target.caller.split(":", 5)[5].partition("/")

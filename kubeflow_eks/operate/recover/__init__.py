@@ -1,22 +1,27 @@
-"""Makes a stack ready for `pulumi up` again after a run was cut off, or before objects move between releases."""
+"""Makes a stack ready for `pulumi up` again after a failure or a lost cluster, or before objects change release."""
 
 from collections.abc import Collection, Iterator, Mapping
 
 from kubeflow_eks.findings import Finding
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.operate.deployed import DeployedStack, Entry, is_object, name_of, release_name
+from kubeflow_eks.operate.deployed import DeployedStack, Entry, is_object, label_of, release_name
 from kubeflow_eks.operate.helm_records import stack_releases
-from kubeflow_eks.operate.recover import half_made, in_aws, releases
+from kubeflow_eks.operate.recover import failed_steps, half_made, in_aws, lost_cluster, releases, volumes
 from kubeflow_eks.operate.target import Target
 
 _AGAIN = "`kubeflow-eks recover` found this unfinished"
 
 
-def recover(stack: DeployedStack, target: Target, layout: Mapping[str, Collection[Object]]) -> Iterator[str | Finding]:
+def recover(
+    stack: DeployedStack, target: Target, layout: Mapping[str, Collection[Object]], *, is_cluster_lost: bool = False
+) -> Iterator[str | Finding]:
     """Yields each thing that it does, and a Finding for each that it cannot. `layout` has each release's objects.
 
     It is safe to run again: Pulumi's list of unfinished operations is cleared only when they have been dealt with.
     """
+    if is_cluster_lost:
+        lost_cluster.confirm(stack, target)
+    has_cluster = stack.has_cluster and not is_cluster_lost
     stack.pulumi("cancel", "--yes", tolerating=("never been updated", "already completed", "not running"))
     state = stack.export()
     deployment = state["deployment"]
@@ -28,29 +33,35 @@ def recover(stack: DeployedStack, target: Target, layout: Mapping[str, Collectio
         if entry["type"].startswith("aws:"):
             found = in_aws.look_for(target, entry, deployment["resources"])
             if isinstance(found, str):
-                yield f"Taking {_label(entry)} into the state, as {found}"
+                yield f"Taking {label_of(entry)} into the state, as {found}"
                 _adopt(deployment["resources"], entry | {"id": found})
                 adopted.append(entry)
             elif found:
                 yield found
-        elif is_object(entry):
+        elif is_object(entry) and has_cluster:
             yield from half_made.remove(stack.cluster, entry["inputs"])
-    if stack.has_cluster:
+    if has_cluster:
         known = {release_name(entry) for entry in deployment["resources"]}
         yield from releases.release_locks(stack.cluster, known)
         yield from releases.hand_over(stack.cluster, layout)
     # Older engines, 3.125 among them, corrupt the state when they take up a replacement between its two halves.
     halfway = [entry for entry in deployment["resources"] if entry.pop("pendingReplacement", False)]
-    yield from (f"Forgetting {_label(entry)}, which was deleted and not yet made again" for entry in halfway)
+    yield from (f"Forgetting {label_of(entry)}, which was deleted and not yet made again" for entry in halfway)
     if operations:
         yield "Clearing the unfinished operations from Pulumi's state"
     if operations or halfway:
         deployment["pending_operations"] = []
         stack.replace_state(state)
     recorded = {entry["urn"] for entry in deployment["resources"]}
-    if urns := recorded.intersection(entry["urn"] for entry in unsure + adopted + halfway):
-        stack.pulumi("refresh", "--yes", "--skip-preview", *(f"--target={urn}" for urn in sorted(urns)))
-    yield from _prepare_another_try(stack, urns, adopted)
+    urns = recorded.intersection(entry["urn"] for entry in unsure + adopted + halfway)
+    if is_cluster_lost:
+        yield from lost_cluster.forget(stack, target)
+    elif urns:
+        stack.refresh(urns)
+    yield from _prepare_another_try(stack, urns, adopted, has_cluster)
+    yield from failed_steps.settle(stack, target)
+    if has_cluster:
+        yield from volumes.give_back(stack.cluster, target)
 
 
 def _adopt(resources: list[Entry], entry: Entry) -> None:
@@ -68,9 +79,11 @@ def _adopt(resources: list[Entry], entry: Entry) -> None:
     resources.insert(place, entry)
 
 
-def _prepare_another_try(stack: DeployedStack, refreshed: Collection[str], adopted: list[Entry]) -> Iterator[str]:
+def _prepare_another_try(
+    stack: DeployedStack, refreshed: Collection[str], adopted: list[Entry], has_cluster: bool
+) -> Iterator[str]:
     state, inputs = stack.export(), {entry["urn"]: entry["inputs"] for entry in adopted}
-    in_cluster = stack_releases(stack.cluster) if stack.has_cluster else {}
+    in_cluster = stack_releases(stack.cluster) if has_cluster else {}
     failed = {name for name, release in in_cluster.items() if release.latest.status != "deployed"}
     is_changed = bool(adopted)
     for entry in state["deployment"]["resources"]:
@@ -81,10 +94,6 @@ def _prepare_another_try(stack: DeployedStack, refreshed: Collection[str], adopt
         if (is_unsure or release_name(entry) in failed) and not entry.get("initErrors"):
             # Pulumi updates what has this mark, and waits for it, even when its inputs are as they were.
             entry["initErrors"], is_changed = [_AGAIN], True
-            yield f"Marking {_label(entry)} for the next `pulumi up`"
+            yield f"Marking {label_of(entry)} for the next `pulumi up`"
     if is_changed:
         stack.replace_state(state)
-
-
-def _label(entry: Entry) -> str:
-    return f"{entry['type'].rpartition(':')[2]} {name_of(entry)}"

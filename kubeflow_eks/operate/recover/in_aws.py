@@ -28,6 +28,8 @@ REPEATABLE = {
 }
 """The kinds that need no finder, each with the reason why it is safe to create again."""
 
+SIGN_IN = "Sign in to the stack's account with the rights that `kubeflow-eks doctor --policy` prints, and try again."
+
 _ABSENT = ("NotFound", "NoSuch", "404")
 _BY_HAND = "Look for it in the AWS console, and delete it if it is there. `pulumi up` then makes it again."
 
@@ -42,8 +44,7 @@ def look_for(target: Target, entry: Entry, recorded: Iterable[Entry]) -> str | F
     kind, where = kind_of_resource(entry), f"{entry['type']} {name_of(entry)}"
     if kind in REPEATABLE:
         return None
-    fix = "Sign in to the stack's account with the rights that `kubeflow-eks doctor --policy` prints, and try again."
-    with refusing_on_failure(where, "could not be looked up", fix):
+    with refusing_on_failure(where, "could not be looked up", SIGN_IN):
         try:
             found = FINDERS[kind](target, entry["inputs"])
         except KeyError:

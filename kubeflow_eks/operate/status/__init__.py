@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from kubeflow_eks.findings import Finding
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import key_of
-from kubeflow_eks.operate.deployed import DeployedStack, is_object, name_of, object_of, release_name
+from kubeflow_eks.operate.deployed import DeployedStack, is_object, label_of, name_of, object_of, release_name
 from kubeflow_eks.operate.helm_records import Release, stack_releases
 from kubeflow_eks.operate.live_objects import kind_of
+from kubeflow_eks.operate.recover.failed_steps import failed_in_aws
 from kubeflow_eks.operate.status.causes import Cause, as_findings, cause, through
 from kubeflow_eks.operate.status.diagnosis import WORKLOADS, Diagnosis
 from kubeflow_eks.operate.status.drift import added_in_the_dashboard, changed_by_hand
@@ -90,6 +91,8 @@ def _of_release(diagnosis: Diagnosis, release: Release) -> list[Cause]:
 
 
 def _unfinished(stack: DeployedStack) -> Iterator[Finding]:
+    for entry in failed_in_aws(stack.resources):
+        yield Finding(label_of(entry), f"failed in AWS: {' '.join(entry['initErrors'][0].split())}", _RECOVER)
     if operations := stack.pending_operations:
         names = ", ".join(f"{each['type']} {name_of(each['resource'])}" for each in operations)
         yield Finding(f"Stack {stack.name}", f"has operations that have not ended: {names}", _RECOVER)

@@ -47,6 +47,29 @@ def test_the_policy_follows_the_settings_and_fits_a_role():
     assert len(json.dumps(widest, separators=(",", ":"))) <= 10_240
 
 
+def test_two_managed_policies_hold_the_whole(monkeypatch):
+    monkeypatch.setattr("kubeflow_eks.operate.doctor.actions.actions_to_deploy", lambda _: sorted(EVERY_ACTION))
+    whole, *parts = (deployer_policy(None, part) for part in (None, 1, 2))
+    assert all(len(json.dumps(part, separators=(",", ":"))) <= 6144 for part in parts)
+    for statement, first, second in zip(*(each["Statement"] for each in (whole, *parts)), strict=True):
+        assert first["Action"] and second["Action"]
+        assert sorted(statement["Action"]) == sorted(first["Action"] + second["Action"])
+
+
+def test_the_load_balancer_can_look_up_its_security_groups():
+    assert "ec2:GetSecurityGroupsForVpc" in actions_to_deploy(load_file(ROOT / "Pulumi.dev.yaml"))
+
+
+@pytest.mark.parametrize(("plan", "verdict"), [("FREE", "failed"), ("PAID", "passed"), (None, "passed")])
+def test_the_free_plan_is_noticed(aws, plan, verdict):
+    if plan:
+        state = {"accountId": "444455556666", "accountPlanType": plan, "accountPlanStatus": "ACTIVE"}
+        aws.answers("freetier", "get_account_plan_state", state)
+    else:
+        aws.refuses("freetier", "get_account_plan_state", "ResourceNotFoundException")
+    assert aws.examine("account-plan").verdict == verdict
+
+
 def test_the_guide_names_every_service_and_check():
     guide = (ROOT / "docs" / "deploy.md").read_text(encoding="utf-8")
     assert [name for name in {*(need.service for need in NEEDS), *CHECKS} if f"`{name}`" not in guide] == []

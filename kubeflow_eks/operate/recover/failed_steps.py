@@ -1,0 +1,57 @@
+"""Mends the state after AWS has failed a step: Pulumi then records what was asked for, as if it had been done."""
+
+from collections.abc import Iterator
+
+from kubeflow_eks.operate.deployed import DeployedStack, Entry, label_of
+from kubeflow_eks.operate.recover.in_aws import SIGN_IN, kind_of_resource
+from kubeflow_eks.operate.target import Target, refusing_on_failure
+
+# The call that lists a kind, and the IDs of those that AWS gave up building. None of them has ever worked.
+_NEVER_BUILT = {
+    "ec2:NatGateway": ("ec2", "describe_nat_gateways", "NatGateways[?State == 'failed'].NatGatewayId"),
+    "ec2:VpcEndpoint": ("ec2", "describe_vpc_endpoints", "VpcEndpoints[?State == 'failed'].VpcEndpointId"),
+    "elasticache:ReplicationGroup": (
+        "elasticache",
+        "describe_replication_groups",
+        "ReplicationGroups[?Status == 'create-failed'].ReplicationGroupId",
+    ),
+    "lb:LoadBalancer": ("elbv2", "describe_load_balancers", "LoadBalancers[?State.Code == 'failed'].LoadBalancerArn"),
+}
+# The program has these made again, by the very mark that a refresh would clear.
+_REMADE_BY_THE_PROGRAM = ("eks:Addon", "efs:MountTarget")
+
+
+def failed_in_aws(resources: list[Entry]) -> list[Entry]:
+    marked = (entry for entry in _live(resources) if entry.get("initErrors"))
+    return [entry for entry in marked if kind_of_resource(entry) not in _REMADE_BY_THE_PROGRAM]
+
+
+def settle(stack: DeployedStack, target: Target) -> Iterator[str]:
+    state = stack.export()
+    if state["deployment"]["pending_operations"]:  # An import would drop them, and only `recover` can deal with them.
+        return
+    if failed := failed_in_aws(state["deployment"]["resources"]):
+        yield from (f"Reading {label_of(entry)} from AWS again, since its last step failed" for entry in failed)
+        # No refresh can tell whether RDS took a password. Forgotten, it is sent again.
+        if [entry for entry in failed if entry.get("outputs", {}).pop("password", None)]:
+            stack.replace_state(state)
+        stack.refresh(entry["urn"] for entry in failed)
+        state = stack.export()
+    with refusing_on_failure("What AWS failed to build", "could not be looked up", SIGN_IN):
+        doomed = [entry for entry in _live(state["deployment"]["resources"]) if _was_never_built(target, entry)]
+    for entry in doomed:
+        yield f"Marking {label_of(entry)}, which AWS failed to build, to be made again"
+        entry["delete"] = True
+    if doomed:
+        stack.replace_state(state)
+
+
+def _live(resources: list[Entry]) -> list[Entry]:
+    return [entry for entry in resources if entry["type"].startswith("aws:") and not entry.get("delete")]
+
+
+def _was_never_built(target: Target, entry: Entry) -> bool:
+    kind = kind_of_resource(entry)
+    if kind == "eks:NodeGroup":
+        return bool(entry.get("outputs", {}).get("status") == "CREATE_FAILED")
+    return kind in _NEVER_BUILT and entry["id"] in target.every(*_NEVER_BUILT[kind])
