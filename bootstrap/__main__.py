@@ -2,7 +2,7 @@
 
 import pulumi
 
-from infra.bootstrap import bootstrap
+from kubeflow_eks.api import bootstrap
 
 for name, value in bootstrap().items():
     pulumi.export(name, value)

@@ -59,4 +59,5 @@ jobs:
           region: ${{ matrix.region }}
           seconds: "14400"
       - run: .venv/bin/kubeflow-eks check --stack "$STACK"
+      - run: .venv/bin/python -m kubeflow_eks.github state "$STACK"
       - run: pulumi up --stack "$STACK" --policy-pack policy --diff --yes --non-interactive

@@ -6,11 +6,15 @@ from pathlib import Path
 
 import click
 
-from kubeflow_eks.findings import Refusal
+from kubeflow_eks.findings import Refusal, refuse_any
 from kubeflow_eks.github import gate, review, stacks
 from kubeflow_eks.github.api import GitHub
 from kubeflow_eks.github.event import PullRequest
 from kubeflow_eks.github.variables import variable
+from kubeflow_eks.operate.deployed import DeployedStack
+from kubeflow_eks.operate.doctor.state import holds_the_cluster
+from kubeflow_eks.operate.recover import failed_steps
+from kubeflow_eks.operate.target import Target, refusing_on_failure
 
 
 @click.group()
@@ -46,6 +50,17 @@ def hold_risks() -> None:
     verdict, has_passed = gate.decide(stacks.names(), PullRequest.of_this_run(), GitHub.of_this_run())
     click.echo(verdict)
     sys.exit(not has_passed)
+
+
+@steps.command("state")
+@click.argument("stack")
+def prepare_state(stack: str) -> None:
+    """Refuse a state that lacks STACK's running cluster, and mend it after a step that failed in AWS."""
+    target = Target.of(Path(f"Pulumi.{stack}.yaml"))
+    with refusing_on_failure("EKS", "could not be asked for its clusters", "Check the deploy role's policies."):
+        refuse_any(holds_the_cluster(target))
+    for step in failed_steps.settle(DeployedStack(stack), target):
+        click.echo(step)
 
 
 def _append(file_variable: str, text: str) -> None:

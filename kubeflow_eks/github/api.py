@@ -24,13 +24,16 @@ class GitHub:
         return cls(httpx.Client(base_url=repository, headers=headers, timeout=30))
 
     def upsert_comment(self, number: int, marker: str, text: str) -> None:
-        """Anyone can write a comment with the marker, so its author counts too."""
         body = {"body": f"{marker}\n{text}"}
-        for comment in self._comments(number):
-            if comment["body"].startswith(marker) and (comment["user"] or {}).get("login") == _OUR_ACCOUNT:
-                self._call("PATCH", f"issues/comments/{comment['id']}", body)
-                return
-        self._call("POST", f"issues/{number}/comments", body)
+        if comment := self.our_comment(number, marker):
+            self._call("PATCH", f"issues/comments/{comment['id']}", body)
+        else:
+            self._call("POST", f"issues/{number}/comments", body)
+
+    def our_comment(self, number: int, marker: str) -> dict[str, Any] | None:
+        """Anyone can write a comment with the marker, so its author counts too."""
+        ours = (each for each in self._comments(number) if (each["user"] or {}).get("login") == _OUR_ACCOUNT)
+        return next((comment for comment in ours if comment["body"].startswith(marker)), None)
 
     def remove_label(self, number: int, label: str) -> None:
         self._call("DELETE", f"issues/{number}/labels/{quote(label, safe='')}", may_be_absent=True)

@@ -54,10 +54,10 @@ class Run:
         status, output = self.results[command[1]]
         return CompletedProcess(command, status, *(("", output) if status else (output, "")))
 
-    def step(self, *arguments, action="opened", labels=(), head=1, added=LABEL):
+    def step(self, *arguments, action="opened", labels=(), head=1, added=LABEL, commit="abcdef0123"):
         request = {
             "number": 7,
-            "head": {"sha": "abcdef0123", "repo": head and {"id": head}},
+            "head": {"sha": commit, "repo": head and {"id": head}},
             "base": {"repo": {"id": 1}},
             "labels": [{"name": label} for label in labels],
         }
@@ -129,11 +129,10 @@ def test_a_huge_failed_preview_fits_and_keeps_its_error_inside_a_block(run):
         (0, {}, True, []),
         (RISKY, {"labels": ["other"]}, False, []),
         (1, {}, False, []),
-        (RISKY, {"labels": [LABEL], "action": "labeled"}, True, []),
+        (RISKY, {"labels": [LABEL], "action": "labeled"}, True, ["POST issues/7/comments"]),
         (RISKY, {"labels": [LABEL], "action": "synchronize"}, False, [f"DELETE issues/7/labels/{LABEL}"]),
         (RISKY, {"labels": [LABEL], "action": "synchronize", "head": 2}, False, []),
         (RISKY, {"labels": [LABEL], "action": "reopened"}, False, [f"DELETE issues/7/labels/{LABEL}"]),
-        (RISKY, {"labels": [LABEL], "action": "labeled", "added": "other"}, True, []),
         (RISKY, {"labels": [LABEL], "action": "labeled", "added": "other", "head": 2}, False, []),
         (RISKY, {"labels": [LABEL], "action": "labeled", "head": 2}, True, []),
     ],
@@ -142,6 +141,19 @@ def test_the_gate(run, status, event, passes, writes):
     run.results["diff"] = (status, "")
     result = run.step("gate", **event)
     assert (result.exit_code == 0, LABEL in result.output or passes, run.writes) == (passes, True, writes)
+
+
+@pytest.mark.parametrize("action", ["labeled", "unlabeled", "reopened"])
+def test_an_approval_holds_for_its_own_commit_alone(run, action):
+    """GitHub drops a waiting run for a later one, so the push may never get a run that removes the label."""
+    run.results["diff"] = (RISKY, "")
+    assert run.step("gate", action="labeled", labels=[LABEL]).exit_code == 0
+    later = {"action": action, "labels": [LABEL], "added": "other"}
+    assert run.step("gate", **later).exit_code == 0
+    run.comment("someone", run.comments[0]["body"].replace("abcdef0123", "9999999999"))
+    run.comments.reverse()
+    assert run.step("gate", commit="9999999999", **later).exit_code == 1
+    assert run.writes[-1] == f"DELETE issues/7/labels/{LABEL}"
 
 
 def test_only_a_stack_with_roles_reaches_aws(run):

@@ -54,3 +54,9 @@ def test_a_job_reaches_aws_only_through_an_environment():
 
 def test_two_deployments_of_a_stack_never_overlap():
     assert JOBS["deploy/up"]["concurrency"] == {"group": "deploy-${{ matrix.stack }}", "cancel-in-progress": False}
+
+
+def test_a_deployment_looks_at_the_state_first():
+    *_, state, up = (step.get("run") for step in JOBS["deploy/up"]["steps"])
+    assert "github state" in state
+    assert up.startswith("pulumi up")
