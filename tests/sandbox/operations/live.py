@@ -7,9 +7,11 @@ import shutil
 import signal
 import subprocess
 import time
+from base64 import b64encode
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import jmespath
 import psutil
 import yaml
@@ -108,6 +110,35 @@ class Live(Driver):
         finally:
             iam.delete_role_policy(RoleName=role, PolicyName="denial")
 
+    def lose_cluster(self):
+        """Deletes it behind Pulumi's back. Returns the volume that each claim on EBS leaves, by the claim's name."""
+        eks, cluster, left = self.aws("eks"), "kubeflow-test", {}
+        # The simulated driver makes no volume in EC2. These have the real one's tags.
+        for claim in self.cluster.objects(["pvc"], namespace=TEAM):
+            if claim["spec"]["storageClassName"] == "gp3":
+                name, prefix = claim["metadata"]["name"], "kubernetes.io/created-for/pvc"
+                tags = {f"{prefix}/name": name, f"{prefix}/namespace": TEAM, "kubeflow-eks:stack": "test"}
+                tagged = {"ResourceType": "volume", "Tags": [{"Key": key, "Value": tags[key]} for key in tags]}
+                volume = self.aws("ec2").create_volume(
+                    AvailabilityZone="eu-west-1a", Size=5, TagSpecifications=[tagged]
+                )
+                left[name] = volume["VolumeId"]
+        eks.update_cluster_config(name=cluster, deletionProtection=False)
+        for group in eks.list_nodegroups(clusterName=cluster)["nodegroups"]:
+            eks.delete_nodegroup(clusterName=cluster, nodegroupName=group)
+        eks.delete_cluster(name=cluster)
+        eventually(lambda: assert_none(self.cluster.objects(["nodes"])))
+        data = f"--data-dir={self.folders.cluster / 'etcd'}"
+        (etcd,) = (
+            each.info["cmdline"] for each in psutil.process_iter(["cmdline"]) if data in (each.info["cmdline"] or ())
+        )
+        (address,) = (flag.partition("=")[2] for flag in etcd if flag.startswith("--listen-client-urls="))
+        everything = dict.fromkeys(("key", "range_end"), b64encode(b"\0").decode())
+        with self.faults.api_server_away():
+            httpx.post(f"{address}/v3/kv/deleterange", json=everything, trust_env=False).raise_for_status()
+        assert_none(self.cluster.objects(["pv", "crd"]))
+        return left
+
     def in_aws(self):
         """What exists, by the call that lists it."""
         found = {
@@ -185,6 +216,10 @@ def kill(run):
 
 def press_ctrl_c(run):
     os.killpg(run.pid, signal.SIGINT)
+
+
+def assert_none(objects):
+    assert objects == []
 
 
 def eventually(check, seconds=90):

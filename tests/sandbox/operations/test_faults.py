@@ -66,6 +66,7 @@ def denied_secret(live, chance, steps):
 def aws_error(live, chance, steps):
     with live.faults.aws_denying(chance.choice(["rds", "secretsmanager"])):
         live.deploy(succeeds=False)
+    print(live.cli("recover", "--yes"))
 
 
 def throttling(live, chance, steps):
