@@ -15,6 +15,7 @@ _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+|[\w.-]+@\d+/[\w.-]+@\d+", re.ASCII)
 
 
 def bootstrap() -> dict[str, pulumi.Input[str]]:
+    """Makes one stack's state bucket and key, and its workflows' roles. Returns what to export."""
     config, stack = pulumi.Config(), pulumi.get_stack()
     if not _REPOSITORY.fullmatch(repository := config.require("repository")):
         raise pulumi.RunError(
