@@ -1,6 +1,9 @@
 """Installed outside the checkout, the package makes a project that works."""
 
+import ensurepip
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,8 +13,9 @@ import pytest
 
 from kubeflow_eks.findings import Refusal
 from kubeflow_eks.new_project import create_project
-from tests.sandbox.driver import Driver
-from tests.stacks import NO_APP, PROJECT
+from kubeflow_eks.settings import load_config, read_stack_file
+from tests.sandbox.driver import Driver, name_of
+from tests.stacks import PROJECT
 
 UV = (Path(sys.executable).with_name("uv"), "--quiet", "--system-certs")
 
@@ -48,21 +52,43 @@ def new_project(folder, package_from):
     return project
 
 
-def check(project):
+def command(project, program, *arguments):
     environment = os.environ | {"KUBEFLOW_EKS_SOURCES": "outlines"}
-    return run(project / ".venv/bin/kubeflow-eks", "check", "--stack", "prod", cwd=project, environment=environment)
+    return run(project / ".venv/bin" / program, *arguments, cwd=project, environment=environment)
+
+
+def differences(state, plan):
+    """Between what the engine deployed and what `plan` recorded. What an input takes from AWS differs by design."""
+    deployed = {entry["urn"]: entry for entry in state[1:] if "::default" not in entry["urn"]}
+    recorded = {entry["urn"]: entry for entry in plan}
+    yield from (urn for urn in deployed.keys() ^ recorded.keys() if not re.search(r"eks:index:\w+\$", urn))
+    for urn in deployed.keys() & recorded.keys():
+        real = deployed[urn]
+        for field, value in recorded[urn]["inputs"].items() if real.get("custom") else ():
+            if not real.get("propertyDependencies", {}).get(field) and real["inputs"].get(field) != value:
+                yield urn, field, value, real["inputs"].get(field)
 
 
 @pytest.mark.sandbox
 @pytest.mark.parametrize("package_from", [as_wheel, pytest.param(as_git_url, marks=pytest.mark.long)])
-def test_a_new_project_passes_check_and_comes_up(tmp_path, monkeypatch, package_from):
+def test_the_example_project_passes_its_tests_and_comes_up_as_planned(tmp_path, monkeypatch, package_from):
     project = new_project(tmp_path, package_from)
-    assert "Pulumi.prod.yaml" in check(project)
+    assert command(project, "kubeflow-eks", "docs", "changelog").startswith("# Changelog")
+    shutil.copytree(PROJECT / "examples/project", project, dirs_exist_ok=True)
+    assert "4 passed" in command(project, "pytest", "-q")
     monkeypatch.setattr("tests.sandbox.driver.COMMAND", (project / ".venv/bin/kubeflow-eks", "sandbox"))
     sandbox = Driver(tmp_path, project)
-    sandbox.change(apps=NO_APP)
+    sandbox.stack_file = project / "Pulumi.dev.yaml"
     try:
         assert "is up in the sandbox" in sandbox.up().stdout
+        state = sandbox.resources()
+        assert list(differences(state, json.loads(command(project, "kubeflow-eks", "plan", "--json")))) == []
+        (redis,) = (entry["inputs"] for entry in state if entry["type"].endswith(":ReplicationGroup"))
+        assert redis["maintenanceWindow"] == "sun:02:00-sun:03:00"
+        assert redis["tags"].items() >= {"cost-center": "ml", "stage": "dev"}.items()
+        found = {name_of(item): item for item in sandbox.objects("cronjobs,configmaps")}
+        assert "s3://kubeflow-dev-artifacts" in str(found["CronJob/tools/usage-report"]["spec"])
+        assert found["ConfigMap/vision/lake"]["data"]["bucket"].startswith("lake")
     finally:
         sandbox.down()
 
@@ -71,7 +97,14 @@ def test_a_new_project_passes_check_and_comes_up(tmp_path, monkeypatch, package_
 def test_a_project_from_a_git_url_is_pinned_to_its_commit(tmp_path):
     project = new_project(tmp_path, as_git_url)
     assert run("git", "rev-parse", "HEAD", cwd=tmp_path / "source") in (project / "requirements.txt").read_text()
-    assert "Pulumi.prod.yaml" in check(project)
+    assert "Pulumi.prod.yaml passes" in command(project, "kubeflow-eks", "check", "--stack", "prod")
+    assert "1 passed" in command(project, "pytest", "-q")
+    # The README's install runs the pip that Python ships, which is stricter about a requirement than uv.
+    (pip,) = Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl")
+    pin = (project / "requirements.txt").read_text().splitlines()[-1]
+    assert "Would install" in run(
+        sys.executable, pip / "pip", "install", "--dry-run", "--no-deps", "--ignore-installed", pin
+    )
     workflows = {path.stem for path in (project / ".github/workflows").iterdir()}
     assert workflows == {"deploy", "drift", "gate", "review"}
 
@@ -88,3 +121,19 @@ def test_a_new_projects_stack_files_find_their_schema(tmp_path):
     create_project(tmp_path)
     schema = (tmp_path / "Pulumi.dev.yaml").read_text().splitlines()[0].partition("$schema=")[2]
     assert (tmp_path / schema).is_file()
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), [("ML platform (new)", "ML-platform-new"), ("aws", "aws-platform"), ("2027", "2027")]
+)
+def test_a_new_project_has_its_folders_name_and_keys_of_its_own(tmp_path, folder, name):
+    (warning,) = create_project(tmp_path / folder)
+    assert "a path that your colleagues and your workflows do not have" in warning.problem
+    with (stack_file := tmp_path / folder / "Pulumi.dev.yaml").open("a") as file:
+        file.write("  lakeStack: acme/lake/prod\n")
+    config = read_stack_file(stack_file)
+    assert (config.project, config.values[f"{name}:lakeStack"], load_config(config).tier) == (
+        name,
+        "acme/lake/prod",
+        "dev",
+    )

@@ -5,6 +5,7 @@ import sys
 import click
 
 from kubeflow_eks.cli.diff import diff
+from kubeflow_eks.cli.docs import docs
 from kubeflow_eks.cli.doctor import doctor
 from kubeflow_eks.cli.graph import graph
 from kubeflow_eks.cli.images import images
@@ -18,7 +19,7 @@ from kubeflow_eks.findings import Refusal
 
 
 @click.group(
-    commands=[check, diff, doctor, graph, images, mirror, new, plan, recover, render, sandbox, smoke, status],
+    commands=[check, diff, docs, doctor, graph, images, mirror, new, plan, recover, render, sandbox, smoke, status],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="kubeflow-eks")

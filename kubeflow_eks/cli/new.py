@@ -16,5 +16,6 @@ def new(folder: Path) -> None:
     """
     from kubeflow_eks.new_project import create_project
 
-    create_project(folder)
+    for warning in create_project(folder):
+        click.echo(f"Warning: {warning}", err=True)
     click.echo(f"Made a project in {folder}. Its README.md has the next steps.")

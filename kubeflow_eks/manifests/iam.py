@@ -16,4 +16,5 @@ class AwsRole:
 
 
 def allow(actions: Sequence[str], on: Sequence[object], when: Mapping[str, Any] | None = None) -> Statement:
+    """An IAM statement that allows these actions `on` these ARNs, which may be Outputs, `when` a Condition holds."""
     return {"Effect": "Allow", "Action": list(actions), "Resource": list(on)} | ({"Condition": when} if when else {})

@@ -154,7 +154,8 @@ class Monitor:
         return resource_pb2.RegisterPackageResponse(ref=request.name)
 
     def GetDeploymentInfo(self, request: Any) -> Any:
-        return resource_pb2.DeploymentInfo(supportedFeatures=[f"RESOURCE_MONITOR_FEATURE_{name}" for name in _FEATURES])
+        features = [getattr(resource_pb2, f"RESOURCE_MONITOR_FEATURE_{name}") for name in _FEATURES]
+        return resource_pb2.DeploymentInfo(supportedFeatures=features)
 
     def Log(self, request: Any) -> None:
         if request.severity >= engine_pb2.WARNING:
@@ -183,7 +184,9 @@ class Monitor:
 
     def _state(self, resource: Resource, is_remote: bool) -> Values:
         # Nothing reads back a remote component's inputs or a generated release's large values.
-        echoed = {} if is_remote else resource.inputs | ({"values": {}} if resource.is_generated_release else {})
+        echoed = {} if is_remote else dict(resource.inputs)
+        if resource.is_generated_release:
+            del echoed["values"]
         if resource.objects and isinstance(metadata := echoed.get("metadata", {}), dict):
             echoed |= {"metadata": {"name": resource.name} | metadata}
         return self._made_up(made_up_outputs(resource.type, resource.name)) | echoed | resource.outputs

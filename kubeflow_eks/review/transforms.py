@@ -35,7 +35,8 @@ _OPTIONS = {
 def transformed(request: Any, callbacks: Sequence[Any]) -> Any:
     """The registration as these leave it. The resource's own come first, then its parents', then the stack's."""
     given = {field.name: value for field, value in request.ListFields()}
-    options = resource_pb2.TransformResourceOptions(**{key: given.get(field) for key, field in _OPTIONS.items()})
+    shown: dict[str, Any] = {key: given.get(field) for key, field in _OPTIONS.items()}
+    options = resource_pb2.TransformResourceOptions(**shown)
     edges = {key: list(each.urns) for key, each in request.propertyDependencies.items()} if request.transforms else {}
     properties = with_outputs(request.object, edges)
     for callback in callbacks:
@@ -51,7 +52,8 @@ def transformed(request: Any, callbacks: Sequence[Any]) -> Any:
     kept = {field: value for field, value in given.items() if field not in _OPTIONS.values()}
     # The engine takes edges from transforms only for a resource that has a transform of its own.
     waits = [*(changed.get("dependencies", ()) if request.transforms else request.dependencies)]
-    return resource_pb2.RegisterResourceRequest(**kept | changed | {"object": properties, "dependencies": waits})
+    fields: dict[str, Any] = kept | changed | {"object": properties, "dependencies": waits}
+    return resource_pb2.RegisterResourceRequest(**fields)
 
 
 def transformed_arguments(request: Any, callbacks: Sequence[Any]) -> Any:

@@ -2,13 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
 
 from kubeflow_eks.sandbox.emulator import ACCOUNT, DUMMY_SECRET
 from kubeflow_eks.sandbox.plugins.bridge import aws
+from kubeflow_eks.settings.keys import config_key
+from kubeflow_eks.settings.stack_file import UNREAD_SECRET
+
+_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass
@@ -19,13 +24,21 @@ class StackCopy:
     notices: list[str] = field(default_factory=list)
 
 
-def copy_stack(original: str) -> StackCopy:
-    """Edits the YAML as nodes, because loading it would read values such as `on` otherwise than the engine does."""
+def copy_stack(original: str, merged: Mapping[str, Any] | None = None) -> StackCopy:
+    """Edits the YAML as nodes, because loading it would read values such as `on` otherwise than the engine does.
+
+    `merged` has the settings of a stack that includes others. The copy holds them all, so that all are edited.
+    """
     copy = StackCopy()
-    document = next(yaml.compose_all(original, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    document = next(yaml.compose_all(original, _LOADER))
     # The other sections name the secrets provider and Pulumi Cloud environments.
     document.value = [(key, value) for key, value in document.value if key.value == "config"]
     config = document.value[0][1]
+    if merged:
+        ours = {config_key(name): value for name, value in {**merged, "include": []}.items()}
+        text = json.dumps(ours, ensure_ascii=False).replace(json.dumps(UNREAD_SECRET), '{"secure": ""}')
+        others = [pair for pair in config.value if pair[0].value not in ours and pair[0].value not in merged]
+        config.value = others + yaml.compose(text, _LOADER).value
 
     for key, value in list(config.value):
         namespace, _, name = key.value.partition(":")

@@ -29,7 +29,9 @@ from kubeflow_eks.sandbox.environment import environment
 from kubeflow_eks.sandbox.stack_copy import copy_stack
 from kubeflow_eks.sandbox.state import Folders, Sandbox
 from kubeflow_eks.sandbox.summary import summary
-from kubeflow_eks.settings import load_file
+from kubeflow_eks.settings import read_stack_file
+from kubeflow_eks.settings.keys import config_key
+from kubeflow_eks.settings.loader import merged_settings, settings_if_any
 from kubeflow_eks.settings.yaml_file import read_yaml
 
 # The largest download goes first.
@@ -42,9 +44,12 @@ _TOOLS = (
 def deploy(stack_file: Path) -> int:
     """Starts the sandbox unless it is running, deploys the project in this folder, and returns Pulumi's status."""
     began = time.monotonic()
-    region = load_file(stack_file).region
+    config = read_stack_file(stack_file)
+    settings = settings_if_any(config)
+    region = settings.region if settings else config.values["aws:region"]
     project = workspace.read_project(Path.cwd())
-    copy = copy_stack(read_yaml(stack_file))
+    merged = merged_settings(config).given if config.values.get(config_key("include")) else None
+    copy = copy_stack(read_yaml(stack_file), merged)
     sources = choose_offline_sources()
     kubernetes_plugin = workspace.real_kubernetes_plugin()
     folders = Folders()
@@ -60,7 +65,8 @@ def deploy(stack_file: Path) -> int:
             workspace.install_stack(sandbox, project, copy)
             if supervisor:
                 supervisor.wait_until(folders.ready.exists)
-            _seed(sandbox)
+            if settings:
+                _seed(sandbox)
             for notice in copy.notices:
                 _say(f"Note: {notice}")
             _say(f"Running `pulumi up` on a copy of {stack_file}")

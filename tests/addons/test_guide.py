@@ -1,23 +1,23 @@
 """Every add-on is installed and in order, and the guide to adding one works as it is written."""
 
-import json
 import os
 import re
 import shutil
-import subprocess
-import sys
-from textwrap import dedent, indent
 
 import pytest
+import yaml
 
 from kubeflow_eks.manifests.blueprint import draw_blueprint
 from kubeflow_eks.manifests.catalog import Catalog
+from kubeflow_eks.manifests.folders import keep_whole
 from kubeflow_eks.manifests.objects import key_of
-from kubeflow_eks.manifests.sources import MIRROR_VARIABLE
+from kubeflow_eks.manifests.sources import MIRROR_VARIABLE, Source
 from kubeflow_eks.review.order import Order
+from kubeflow_eks.review.recorder import record
+from kubeflow_eks.review.verdict import Verdict
 from kubeflow_eks.settings import load_config
 from kubeflow_eks.settings.addons import AddonsSettings
-from tests.stacks import EVERY_APP, PROJECT, config_of, objects_of, plan_of
+from tests.stacks import EVERY_APP, NO_APP, PROJECT, config_of, object_of, objects_of, plan_of, release_of, resource_of
 
 EVERY_SWITCH = {"apps": EVERY_APP, "addons": {field.alias: True for field in AddonsSettings.model_fields.values()}}
 
@@ -30,37 +30,23 @@ def test_the_wiring_installs_all_of_the_blueprint_in_order():
 
 
 @pytest.mark.upstream
-def test_the_guide_adds_an_add_on(tmp_path):
+def test_the_guide_adds_an_add_on_with_no_fork(tmp_path):
     if not os.environ.get(MIRROR_VARIABLE):
         pytest.skip(f"needs a source that is not pinned: set {MIRROR_VARIABLE}")
-    for folder in ("kubeflow_eks", "components", "infra"):
-        shutil.copytree(PROJECT / folder, tmp_path / folder)
-    for file in ("__main__.py", "Pulumi.yaml"):
-        shutil.copy(PROJECT / file, tmp_path)
     guide = (PROJECT / "docs/addons.md").read_text().partition("## Adding another")[2]
-    module, switch, wiring = map(dedent, re.findall(r"```python\n(.*?) *```", guide, re.DOTALL))
+    charts = yaml.safe_load(re.search(r"```yaml\n(.*?)```", guide, re.DOTALL)[1])["kubeflow-eks:charts"]
+    # The same version of the chart, from its makers' git repository in place of their Helm one.
+    folder = "stable/aws-cloudwatch-metrics"
+    source = Source("aws/eks-charts", "", "5239609242f3430be50fb0b714a24d3ef2b47983", [folder], "")
+    keep_whole(tmp_path / "vendor", "", source.read)
+    (chart,) = charts.values()
+    assert f"version: {chart.pop('version')}" in (tmp_path / "vendor" / folder / "Chart.yaml").read_text()
+    chart |= {"repository": None, "path": f"vendor/{folder}"}
 
-    def insert(path, before, text):
-        (tmp_path / path).write_text((tmp_path / path).read_text().replace(before, text + before))
-
-    def run(*arguments):
-        # The folder comes first on Python's path, so this is the copy's own code.
-        finished = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
-        assert finished.returncode == 0, finished.stdout + finished.stderr
-        return finished.stdout
-
-    (tmp_path / "kubeflow_eks/manifests/addons/metrics.py").write_text(module)
-    insert("kubeflow_eks/settings/addons.py", "    logs: LogsSettings", indent(switch, "    "))
-    insert("infra/platform.py", "        if addons.logs:", indent(wiring, " " * 8))
-    report = run("-m", "kubeflow_eks.review.bump", re.search(r'PINS="(.*)"', guide)[1])
-    assert "DaemonSet/kube-system/aws-cloudwatch-metrics" in report
-
-    stack = (PROJECT / "Pulumi.dev.yaml").read_text()
-    (tmp_path / "Pulumi.dev.yaml").write_text(f"{stack}  kubeflow-eks:addons: {{metrics: true}}\n")
-    command = ("-c", "from kubeflow_eks.cli import main; main()")
-    run(*command, "check", "--stack", "dev")
-    plan = json.loads(run(*command, "plan", "--json", "--stack", "dev"))
-    (release,) = (entry for entry in plan if entry["name"] == "aws-cloudwatch-metrics")
-    (policy,) = (entry for entry in plan if entry["urn"].endswith(":RolePolicy::kubeflow-dev-metrics"))
-    assert policy["urn"] in release["dependsOn"]
-    assert "arn:aws:logs:eu-west-1:111122223333:log-group:/aws/containerinsights/kubeflow-dev/*" in str(policy)
+    shutil.copy(PROJECT / "__main__.py", tmp_path)
+    plan = record(config_of(apps=NO_APP, charts=charts), "dev", "outlines", project=tmp_path)
+    assert Verdict.of(plan).faults == []
+    policy = resource_of(plan, "iam:RolePolicy", "aws-cloudwatch-metrics")
+    assert policy in plan.before(release_of(plan, "chart-aws-cloudwatch-metrics"))
+    assert "arn:aws:logs:eu-west-1:111122223333:log-group:/aws/containerinsights/kubeflow-dev/*" in str(policy.inputs)
+    assert '"cluster_name": "kubeflow-dev"' in str(object_of(plan, "ConfigMap", "aws-cloudwatch-metrics")["data"])

@@ -97,7 +97,7 @@ def test_patches_images_rights_order_and_diff_cover_a_chart(tmp_path):
     (container,) = object_of(plan, "Deployment", "tool", "tools")["spec"]["template"]["spec"]["containers"]
     assert container["image"] == "registry.acme.test/ghcr.io/acme/tool:1.0"
     assert container["args"] == ["in kubeflow-dev: <no value>"]
-    policy = resource_of(plan, "iam:RolePolicy", "chart-tool.tool")
+    policy = resource_of(plan, "iam:RolePolicy", "chart-tool")
     assert "arn:aws:s3:::kubeflow-dev-artifacts/a" in policy.inputs["policy"]
     assert {policy, release_of(plan, "resources"), release_of(plan, "istio")} <= plan.before(
         release_of(plan, "chart-tool")

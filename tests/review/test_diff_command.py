@@ -1,6 +1,8 @@
 """`kubeflow-eks diff` in a real repository. Its program is small, and uses components as another project would."""
 
 import subprocess
+import zipfile
+from importlib.metadata import version
 
 import pytest
 from click.testing import CliRunner
@@ -67,3 +69,41 @@ def test_a_bad_ref_is_refused(project, ref):
     refusal = run("--", ref).exception
     assert isinstance(refusal, Refusal)
     assert f"{ref}: is not a commit here" in str(refusal)
+
+
+def test_a_change_to_an_included_file_shows(project):
+    program = "from kubeflow_eks.api import *\nimport pulumi_aws\npulumi_aws.sqs.Queue('q', tags=load_settings().tags)"
+    (project / "__main__.py").write_text(program)
+    (project / "base.yaml").write_text("tags: {site: north}")
+    with (project / "Pulumi.dev.yaml").open("a") as file:
+        file.write("  kubeflow-eks:include: [base.yaml]\n")
+    git("add", ".")
+    git("commit", "--quiet", "--message", "Include")
+    (project / "base.yaml").write_text("tags: {site: south}")
+    shown = run("HEAD").stdout
+    assert "north" in shown and "south" in shown
+
+
+def test_raising_the_pin_shows_what_the_new_package_does(project):
+    """The earlier package is this one, with another name for the bucket."""
+    wheel = project / "kubeflow_eks-0.0.1-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for folder in ("components", "infra", "kubeflow_eks"):
+            for file in (PROJECT / folder).rglob("*.*"):
+                if file.is_file() and file.suffix != ".pyc":
+                    archive.writestr(
+                        str(file.relative_to(PROJECT)), file.read_bytes().replace(b"}-artifacts", b"}-old")
+                    )
+        about = {"METADATA": "Name: kubeflow-eks\nVersion: 0.0.1\n", "WHEEL": "Wheel-Version: 1.0\n", "RECORD": ""}
+        for name, text in about.items():
+            archive.writestr(f"kubeflow_eks-0.0.1.dist-info/{name}", text)
+    (project / "requirements.txt").write_bytes(f"\ufeff./{wheel.name}[sandbox]  # ours\r\nclick\r\n".encode())
+    git("add", ".")
+    git("commit", "--quiet", "--message", "Pin")
+
+    (project / "requirements.txt").write_text("kubeflow-eks[sandbox]==99.0\n")
+    assert "is not the kubeflow-eks that is running" in str(run("HEAD").exception)
+    (project / "requirements.txt").write_text(f"kubeflow-eks[sandbox]=={version('kubeflow-eks')}\n")
+    result = run("HEAD", "--fail-on-risk")
+    assert result.exit_code == RISKY
+    assert "- aws:s3:Bucket ml-old" in result.stdout and "docs changelog" in result.stdout

@@ -20,7 +20,11 @@ from kubeflow_eks.sandbox.state import Folders, Sandbox
 from kubeflow_eks.sandbox.workspace import real_kubernetes_plugin
 
 PROJECT = Path(__file__).parents[2]
-EXAMPLES = {path.stem.removeprefix("Pulumi."): path for path in sorted(PROJECT.glob("examples/**/Pulumi.*.yaml"))}
+EXAMPLES = {
+    path.stem.removeprefix("Pulumi."): path
+    for path in sorted(PROJECT.glob("examples/**/Pulumi.*.yaml"))
+    if not (path.parent / "__main__.py").exists()  # A whole project has a test of its own.
+}
 COMMAND = (str(Path(sys.executable).with_name("kubeflow-eks")), "sandbox")
 _PLUGIN = "pulumi-resource-kubernetes"
 

@@ -8,6 +8,7 @@ from kubeflow_eks.sandbox.emulator import DUMMY_SECRET
 from kubeflow_eks.sandbox.environment import environment
 from kubeflow_eks.sandbox.stack_copy import copy_stack
 from kubeflow_eks.sandbox.state import Sandbox
+from kubeflow_eks.settings.stack_file import UNREAD_SECRET
 
 SANDBOX = Sandbox(root="/sandbox", marker="m", stack="dev", region="eu-west-1", aws_port=4566, temporary="/scratch")
 
@@ -81,3 +82,16 @@ def test_ciphertext_becomes_a_dummy_and_its_path_is_kept():
 def test_values_keep_their_spelling():
     text = copy_stack('config:\n  tags: {a: on, b: 012, c: "1.30", d: 1e3}\n').text
     assert '{a: on, b: 012, c: "1.30", d: 1e3}' in text
+
+
+def test_the_copy_holds_what_the_stack_includes_and_edits_that_too():
+    merged = {
+        "tier": "dev",
+        "login": {"clientSecret": UNREAD_SECRET},
+        "cluster": {"admins": ["arn:aws:iam::444455556666:role/a"]},
+    }
+    copy = copy_stack("config: {tier: dev, 'kubeflow-eks:include': [base.yaml], own: 1}", merged)
+    config = config_of(copy)
+    assert config["kubeflow-eks:cluster"] == {"admins": ["arn:aws:iam::111122223333:role/a"]}
+    assert (config["kubeflow-eks:include"], config["own"], "tier" in config) == ([], 1, False)
+    assert copy.secret_paths == ["kubeflow-eks:login.clientSecret"]

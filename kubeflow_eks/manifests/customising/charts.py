@@ -59,7 +59,8 @@ def give_roles(layout: Layout, name: str, chart: ChartSettings, objects: list[Ob
     for account in dict.fromkeys(right.service_account for right in chart.rights):
         rights = [right for right in chart.rights if right.service_account == account]
         statements = _filled(f"charts.{name}.rights", [allow(right.actions, right.resources) for right in rights])
-        layout.give_role(accounts[account], f"chart-{name}.{account}", *statements)
+        role = f"chart-{name}" if account == name else f"chart-{name}.{account}"
+        layout.give_role(accounts[account], role, *statements)
 
 
 def _install_helm() -> None:

@@ -1,4 +1,4 @@
-"""The plan of a git revision, made by that revision's own code, and its diff against the working tree."""
+"""The plan of a git revision, made by that revision's own code and package, and its diff against the working tree."""
 
 import json
 import os
@@ -14,6 +14,7 @@ from kubeflow_eks.findings import Finding, Refusal
 from kubeflow_eks.manifests.sources import SOURCES_VARIABLE, SourceKind
 from kubeflow_eks.programs import run_program
 from kubeflow_eks.review.diff import REPLACED, Diff, Risk, compare
+from kubeflow_eks.review.diff.pinned_package import variables_for
 from kubeflow_eks.review.plan import Plan, Resource
 from kubeflow_eks.review.recorder import record_file
 from kubeflow_eks.settings.yaml_file import read_yaml
@@ -22,6 +23,7 @@ from kubeflow_eks.tools import MIRROR_VARIABLE, cache_folder
 # With -c the folder comes first on Python's path, so a checkout of this project runs its own toolkit.
 _PLAN = (sys.executable, "-c", "from kubeflow_eks.cli import main; main()", "plan", "--json")
 _ON_OUTLINES = "Made from outlines: most of upstream's fields were not compared."
+_UPGRADE = "The pin of kubeflow-eks changes. Read `kubeflow-eks docs changelog`."
 
 
 def diff_against(ref: str, stack_file: Path, sources: SourceKind) -> Diff:
@@ -37,11 +39,13 @@ def diff_against(ref: str, stack_file: Path, sources: SourceKind) -> Diff:
             return tree / now.relative_to(root) if (now := path.resolve()).is_relative_to(root) else now
 
         project, old_file = then(Path.cwd()), then(stack_file)
+        package = variables_for(ref, project, Path.cwd(), Path(scratch, "package"))
         with ThreadPoolExecutor(1) as beside:
-            pending = beside.submit(_plan_at, ref, project, old_file, sources, _environment(sources))
+            pending = beside.submit(_plan_at, ref, project, old_file, sources, _environment(sources) | package)
             after = record_file(stack_file, sources)
             before = pending.result()
-        diff = compare(before, after, (*[_ON_OUTLINES] * (sources == "outlines"), *after.unchecked))
+        notes = (*[_ON_OUTLINES] * (sources == "outlines"), *[_UPGRADE] * bool(package), *after.unchecked)
+        diff = compare(before, after, notes)
         if old_file.exists() and (old := _ciphertexts(old_file)) and old != _ciphertexts(stack_file):
             changed = Risk(REPLACED, stack_file.name, "an encrypted setting changes, which cannot be read here")
             return replace(diff, risks=[*diff.risks, changed])
