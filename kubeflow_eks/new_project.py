@@ -38,6 +38,13 @@ pulumi up --stack dev
 `.github/` reviews and deploys pull requests, with the rules in `policy/` and the roles that `bootstrap/` makes.
 `.venv/bin/kubeflow-eks docs` lists the manual's pages.
 """
+_PYTEST_INI = """\
+[pytest]
+testpaths = tests
+pythonpath = .
+# The providers' SDKs warn, as they are imported, about classes that are not in use.
+filterwarnings = ignore:.*deprecated:DeprecationWarning
+"""
 _TEST = '''\
 """Tests of what this project would deploy. They need no account. See `kubeflow-eks docs api`."""
 
@@ -90,6 +97,7 @@ def _fill(folder: Path, package: str) -> None:
         **{file: edited(file, _SCHEMA, schema) for file in _STACK_FILES},
         "requirements.txt": edited("requirements.txt", r"^-e \.\n", "") + f"pytest\n{package}\n",
         "README.md": _README.format(name=name),
+        "pytest.ini": _PYTEST_INI,
         "tests/test_platform.py": _TEST,
     }
     for file, text in texts.items():

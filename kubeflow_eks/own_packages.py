@@ -39,5 +39,17 @@ def own_packages() -> Iterator[None]:
         sys.modules.update(theirs)
 
 
+@contextmanager
+def projects_packages() -> Iterator[None]:
+    """The reverse, for a project that joins Python's path after ours were imported."""
+    names = [name for name in shadowed() if is_ours(getattr(sys.modules.get(name), "__file__", None) or "")]
+    ours = _take(names)
+    try:
+        yield
+    finally:
+        _take(names)
+        sys.modules.update(ours)
+
+
 def _take(names: list[str]) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in names}

@@ -33,7 +33,7 @@ def _statement(given: dict[str, Any]) -> Statement:
             "Effect": given.get("effect") or "Allow",
             **{field: _one_or_all(sorted(set(given.get(key) or ()), reverse=True)) for key, field in _LISTS.items()},
             **{field: _principals(given.get(key) or []) for key, field in _PRINCIPALS.items()},
-            "Condition": conditions,
+            "Condition": json.loads(json.dumps(conditions, sort_keys=True)),
         }
     )
 
@@ -44,7 +44,7 @@ def _principals(given: list[dict[str, Any]]) -> Any:
     by_type: dict[str, list[str]] = {}
     for principal in given:
         by_type.setdefault(principal["type"], []).extend(sorted(set(principal["identifiers"]), reverse=True))
-    return {kind: _one_or_all(names) for kind, names in by_type.items()}
+    return {kind: _one_or_all(names) for kind, names in sorted(by_type.items())}
 
 
 def _one_or_all(texts: list[str]) -> str | list[str]:

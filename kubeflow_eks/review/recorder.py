@@ -20,7 +20,7 @@ from pulumi.runtime.stack import run_in_stack
 
 from kubeflow_eks.findings import NOT_CHECKED, Finding, Refusal
 from kubeflow_eks.manifests.sources import SOURCES_VARIABLE, SourceKind
-from kubeflow_eks.own_packages import is_ours, shadowed
+from kubeflow_eks.own_packages import is_ours, projects_packages, shadowed
 from kubeflow_eks.review.monitor import Monitor
 from kubeflow_eks.review.plan import Plan
 from kubeflow_eks.review.stand_ins import StandIns, Values
@@ -110,7 +110,7 @@ async def _run(project: Path, config: StackConfig, stack: str, monitor: Monitor,
 def _importing_from(project: Path) -> Iterator[None]:
     """The project's modules are forgotten afterwards, since one may make resources as it is imported."""
     before = set(sys.modules)
-    with mock.patch.object(sys, "path", [str(project), *sys.path]):
+    with mock.patch.object(sys, "path", [str(project), *sys.path]), projects_packages():
         try:
             yield
         finally:

@@ -1,5 +1,6 @@
 """The public API, as a program of the user's own uses it."""
 
+import shutil
 import subprocess
 import sys
 
@@ -124,6 +125,14 @@ def test_a_project_may_have_modules_of_our_packages_names(tmp_path, monkeypatch,
     builder = "kubeflow_eks.api" if "api" in imports else "infra.program"
     write_project(tmp_path, f"import {imports}\nassert components.aws.MINE\n{builder}.build_platform()")
     assert expected in run(tmp_path, "-P", "-c", "from kubeflow_eks.cli import main; main()", "check")
+
+
+@pytest.mark.servers  # Its chart needs Helm.
+def test_the_example_is_planned_in_a_process_that_has_imported_our_components(tmp_path):
+    project = shutil.copytree(PROJECT / "examples/project", tmp_path / "project")
+    ours = sys.modules["components"]
+    assert named(plan_stack(project=project), "team-vision-lake")
+    assert sys.modules["components"] is ours
 
 
 def test_pulumis_own_way_of_testing_works_with_our_mocks(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ Each test leaves it healthy for the next.
 import re
 import shlex
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -220,7 +221,7 @@ def run_step_of(live, workflow, words, *variables, succeeds=True):
     jobs = yaml.safe_load((PROJECT / ".github" / "workflows" / f"{workflow}.yml").read_text())["jobs"]
     (step,) = (step["run"] for job in jobs.values() for step in job["steps"] if words in step.get("run", ""))
     folder = shlex.quote(str(live.record.stack_file.parent))
-    command = step.replace(".venv/bin/python", shlex.quote(sys.executable)).replace(".venv/bin/", "")
+    command = step.replace(".venv/bin", shlex.quote(str(Path(sys.executable).parent)))
     return live.run("env", "STACK=test", *variables, "sh", "-c", f"cd {folder} && {command}", succeeds=succeeds).stderr
 
 
