@@ -4,7 +4,7 @@ STACK ?= dev
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 
-.PHONY: help setup sandbox test test-upstream test-servers test-sandbox test-examples lint format sources inventory reference pins kubernetes-plugin bump names graph test-order test-addons test-faults test-compatibility bench
+.PHONY: help setup sandbox test test-upstream test-servers test-sandbox test-runner test-programs test-examples lint format sources inventory reference pins kubernetes-plugin bump names graph test-order test-addons test-faults test-compatibility bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
@@ -21,7 +21,7 @@ sandbox: setup ## Deploy STACK (dev) to a local stand-in for AWS and EKS
 	$(BIN)/kubeflow-eks sandbox up --stack $(STACK)
 
 test: setup ## The fast tests: no account and no download
-	$(PYTEST) -n 2 --dist loadfile -m "not (upstream or servers or sandbox or long)"
+	$(PYTEST) -n 2 --dist loadfile -m "not (upstream or servers or sandbox or programs or long)"
 
 test-upstream: setup ## The tests on upstream's full objects
 	$(PYTEST) -n 2 --dist loadfile -m "upstream and not (servers or sandbox or long)"
@@ -31,6 +31,12 @@ test-servers: setup ## The tests against real servers, on loopback
 
 test-sandbox: setup ## The tests that run the sandbox
 	$(PYTEST) --durations 10 -m "sandbox and not long"
+
+test-runner: setup ## The tests of what runs pods for test-programs. They need no outside image.
+	$(BIN)/python -m tests.programs tests/programs/test_runner.py
+
+test-programs: setup ## Upstream's real programs on a stack's objects. TESTS takes pytest's options, such as -k pipeline
+	$(BIN)/python -m tests.programs --ignore tests/programs/test_runner.py tests/programs $(TESTS)
 
 test-examples: setup ## Each stack file in examples/ through up, a second up and destroy, in the sandbox
 	$(PYTEST) --durations 10 tests/sandbox/test_examples.py

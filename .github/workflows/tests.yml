@@ -21,4 +21,6 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
+      # Ubuntu otherwise forbids the user namespaces in which pods run.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -10,9 +10,9 @@ from kubeflow_eks.sandbox.processes import LOOPBACK
 HTML = {"content-type": "text/html"}
 
 
-def write_certificate(authority, folder):
+def write_certificate(authority, folder, names=("localhost",)):
     """The path of a certificate for this machine, with its key."""
-    pair, path = authority.issue(["localhost"]), folder / "server.pem"
+    pair, path = authority.issue(names), folder / "server.pem"
     path.write_bytes(pair.certificate + pair.key)
     return path
 

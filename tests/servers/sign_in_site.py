@@ -49,7 +49,7 @@ class Site:
     @contextmanager
     def another_redis(self, plan):
         """The site under a later plan, whose new replicas use a new and empty Redis."""
-        with _running_redis(plan, self.certificate) as swap:
+        with running_redis(plan, self.certificate) as swap:
             yield replace(self, plan=plan, swaps=self.swaps | swap)
 
 
@@ -71,7 +71,7 @@ def running_site(plan, folder, client, provider_addresses):
     link = _swapped(environment_of(plan, "dashboard")["LOGOUT_URL"], swaps)
     with ExitStack() as servers:
         servers.enter_context(serving_https(provider, provider_port, certificate))
-        swaps |= servers.enter_context(_running_redis(plan, certificate))
+        swaps |= servers.enter_context(running_redis(plan, certificate))
         proxy_port = servers.enter_context(running_proxy(plan, folder, swaps))
         gateway = Gateway(json.loads(_swapped(json.dumps(policies), swaps)), host, provider, proxy_port, link)
         servers.enter_context(serving_https(gateway, site_port, certificate))
@@ -97,7 +97,7 @@ def running_proxy(plan, folder, swaps, **variables):
 
 
 @contextmanager
-def _running_redis(plan, certificate):
+def running_redis(plan, certificate):
     """Yields the swap of the plan's address for its own."""
     group, (port,) = resource_of(plan, "elasticache:ReplicationGroup"), free_ports(1)
     folder, token = certificate.parent, group.inputs["authToken"].value

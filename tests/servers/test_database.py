@@ -1,33 +1,26 @@
 """The database Jobs' own script against MySQL 8.4, and the apps' logins after it."""
 
-import getpass
 import json
 import os
 import subprocess
-import sys
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
-from filelock import FileLock
 
 from kubeflow_eks.manifests.sources import choose_offline_sources
-from kubeflow_eks.sandbox.processes import LOOPBACK, free_ports, is_listening, running
-from kubeflow_eks.tools import Tool, cache_folder
+from kubeflow_eks.sandbox.processes import LOOPBACK
+from kubeflow_eks.tools import Tool
 from tests.access.pods import command_of, contents, environment_of
-from tests.stacks import EVERY_APP, plan_of, resource_of
+from tests.servers.libraries import python_with
+from tests.servers.mysql import running_mysql
+from tests.stacks import EVERY_APP, plan_of
 
 pytestmark = pytest.mark.servers
 
-SERVER, CLIENT = Tool("mysql-server", "8.4.2"), Tool("mysql-client", "8.4.2")
+CLIENT = Tool("mysql-client", "8.4.2")
 # The version in Pipelines' image. It has no build for a later Python.
 ML_METADATA, ITS_PYTHON = "ml-metadata==1.14.0", Tool("python", "3.10.22")
 APPS = ("pipelines", "katib", "model-registry")
-# What RDS for MySQL 8.4 gives its master user, through a role. There is no SUPER, and so no GRANT ALL.
-MASTER_PRIVILEGES = """SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER,
-    SHOW DATABASES, CREATE TEMPORARY TABLES, LOCK TABLES, EXECUTE, REPLICATION SLAVE, REPLICATION CLIENT, CREATE VIEW,
-    SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER, CREATE ROLE, DROP ROLE"""
 STORE_AN_ARTIFACT = """
 import json, sys
 from ml_metadata import metadata_store, proto
@@ -66,31 +59,11 @@ class Server:
 
 @pytest.fixture(scope="module")
 def server():
-    plan, (port,) = every_app(), free_ports(1)
-    instance = resource_of(plan, "rds:Instance").inputs
-    assert SERVER.version.startswith(instance["engineVersion"])
-    master, password = f"'{instance['username']}'@'%'", instance["password"].value
-    parameters = resource_of(plan, "rds:ParameterGroup").inputs["parameters"]
-    # Not under pytest's folder: the path of the server's socket must be short.
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "master.sql").write_text(
-            f"CREATE ROLE rds_superuser_role;\n"
-            f"GRANT {MASTER_PRIVILEGES} ON *.* TO rds_superuser_role WITH GRANT OPTION;\n"
-            f"CREATE USER {master} IDENTIFIED WITH caching_sha2_password BY '{password}'\n"
-            f"  DEFAULT ROLE rds_superuser_role;\n"
-        )
-        mysqld = [SERVER.program("mysqld"), "--no-defaults", f"--user={getpass.getuser()}", f"--datadir={folder}/data"]
-        subprocess.run([*mysqld, "--initialize", f"--init-file={folder}/master.sql"], check=True, capture_output=True)
-        mysqld += [f"--bind-address={LOOPBACK}", f"--port={port}", f"--socket={folder}/socket", "--mysqlx=OFF"]
-        # RDS keeps this plugin on.
-        mysqld += ["--mysql-native-password=ON", *(f"--{entry['name']}={entry['value']}" for entry in parameters)]
-        with running("mysqld", mysqld, folder / "log") as child:
-            child.wait_until(lambda: is_listening(port))
-            for app in APPS:
-                job = Server(port).run_job(plan, app)
-                assert job.returncode == 0, job.stderr
-            yield Server(port)
+    with running_mysql(every_app()) as port:
+        for app in APPS:
+            job = Server(port).run_job(every_app(), app)
+            assert job.returncode == 0, job.stderr
+        yield Server(port)
 
 
 def logins(plan):
@@ -105,18 +78,6 @@ def logins(plan):
         katib["KATIB_MYSQL_DB_DATABASE"]: {"username": katib["DB_USER"], "password": katib["DB_PASSWORD"]},
         source_name: {"username": registry["DB_USER"], "password": registry["DB_PASSWORD"]},
     }
-
-
-def python_with_ml_metadata():
-    folder = cache_folder() / "tools" / ML_METADATA.replace("==", "-")
-    python, base = folder / "bin" / "python", ITS_PYTHON.program("python3")
-    with FileLock(f"{folder}.lock"):
-        if not (folder / ".complete").exists():
-            uv = [sys.executable, "-m", "uv", "--quiet", "--native-tls"]
-            subprocess.run([*uv, "venv", "--clear", "--python", base, folder], check=True)
-            subprocess.run([*uv, "pip", "install", "--python", python, ML_METADATA], check=True)
-            (folder / ".complete").touch()
-    return python
 
 
 def test_each_app_can_migrate_and_use_its_databases_and_a_second_run_keeps_them(server):
@@ -153,7 +114,7 @@ def test_ml_metadata_logs_in_and_stores_an_artifact(server):
         "database": given["MYSQL_DATABASE"],
     }
     done = subprocess.run(
-        [python_with_ml_metadata(), "-c", STORE_AN_ARTIFACT],
+        [python_with(ML_METADATA, ITS_PYTHON.program("python3")), "-c", STORE_AN_ARTIFACT],
         input=json.dumps(config | {"host": LOOPBACK, "port": server.port}),
         capture_output=True,
         text=True,

@@ -61,6 +61,9 @@ class Api:
     def create_if_absent(self, kind: Kind, item: Object) -> None:
         self._send("POST", kind.path(identity(item)[0]), json=item, tolerate=HTTPStatus.CONFLICT)
 
+    def post(self, path: str, body: Object) -> Object:
+        return self._send("POST", path, json=body)
+
     def would_create(self, kind: Kind, item: Object) -> bool:
         return self._http.post(kind.path(identity(item)[0]), json=item, params={"dryRun": "All"}).is_success
 

@@ -3,7 +3,7 @@
 import json
 import secrets
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -21,7 +21,13 @@ _ENVIRONMENT = {"GOGC": "200"}
 
 
 @contextmanager
-def running_control_plane(folder: Path, authority: Authority, egress_socket: Path) -> Iterator[tuple[Api, Path]]:
+def running_control_plane(
+    folder: Path,
+    authority: Authority,
+    egress_socket: Path,
+    api_flags: Mapping[str, object] | None = None,
+    api_names: Sequence[str] = ("localhost",),
+) -> Iterator[tuple[Api, Path]]:
     """Yields a client and an administrator's kubeconfig."""
     etcd_port, peer_port, api_port = processes.free_ports(3)
     etcd_url, peer_url = f"http://{LOOPBACK}:{etcd_port}", f"http://{LOOPBACK}:{peer_port}"
@@ -32,7 +38,7 @@ def running_control_plane(folder: Path, authority: Authority, egress_socket: Pat
         (folder / name).write_bytes(content)
         return folder / name
 
-    serving = authority.issue(["localhost"])
+    serving = authority.issue(api_names)
     signing_key = write("service-accounts.key", authority.issue([]).key)
     kubeconfig = write("kubeconfig", _kubeconfig(server, authority, token))
     client_flags = {
@@ -87,6 +93,7 @@ def running_control_plane(folder: Path, authority: Authority, egress_socket: Pat
             "enable-admission-plugins": "ExtendedResourceToleration",
             "enable-priority-and-fairness": "false",
             "profiling": "false",
+            **(api_flags or {}),
         }
 
         def start_api_server(within: ExitStack) -> None:

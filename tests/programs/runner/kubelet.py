@@ -1,0 +1,146 @@
+"""One node, whose pods run their images' own programs."""
+
+import threading
+import traceback
+from contextlib import suppress
+
+from kubeflow_eks.sandbox.cluster import kinds
+from kubeflow_eks.sandbox.cluster.api import ApiError
+from kubeflow_eks.sandbox.cluster.objects import is_terminating, now
+from kubeflow_eks.sandbox.cluster.view import View
+from tests.programs.runner.containers import Container
+from tests.programs.runner.network import HUB
+from tests.programs.runner.pod_inputs import ROOM, NotYet, PodInputs
+
+NODE = "programs"
+_TICK = 0.3
+# What Istio injects needs its CNI plugin on the node.
+_MESH = ("istio-validation", "istio-proxy")
+
+
+class Node:
+    def __init__(self, api, authority, network, region, folder):
+        self.api, self.authority, self.network, self.region, self.folder = api, authority, network, region, folder
+        self.view, self.stopping = View(api), threading.Event()
+        self.images, self.started = {}, set()
+        """What can be run, by name, and the names of what has been."""
+        self.pods = {}
+        """Every pod that has been here, by its UID."""
+
+    def start(self):
+        labels = {"kubernetes.io/hostname": NODE, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
+        status = {
+            "capacity": ROOM,
+            "allocatable": ROOM,
+            "addresses": [{"type": "InternalIP", "address": HUB}],
+            "conditions": [{"type": "Ready", "status": "True", "reason": "KubeletReady"}],
+            "nodeInfo": {"containerRuntimeVersion": "bubblewrap://"},
+        }
+        self.api.create_if_absent(kinds.NODE, kinds.NODE.new("", NODE, metadata={"labels": labels}, status=status))
+        for kind in (kinds.CONFIG_MAP, kinds.POD, kinds.SECRET, kinds.SERVICE):
+            threading.Thread(target=self.view.follow, args=(kind, self.stopping), daemon=True).start()
+        self.network.serve_names(self.view)
+        threading.Thread(target=self._take_pods, daemon=True).start()
+
+    def pods_of(self, namespace, labels):
+        return [
+            pod
+            for pod in list(self.pods.values())
+            if pod.namespace == namespace and labels.items() <= pod.item["metadata"].get("labels", {}).items()
+        ]
+
+    def _take_pods(self):
+        while not self.stopping.wait(_TICK):
+            self.network.serve_services(self.api, self.view)
+            for item in self.view.all(kinds.POD):
+                if item["spec"].get("nodeName") == NODE and (uid := item["metadata"]["uid"]) not in self.pods:
+                    self.pods[uid] = Pod(self, item)
+                    threading.Thread(target=self.pods[uid].run, daemon=True).start()
+
+
+class Pod:
+    def __init__(self, node, item):
+        self.node, self.item, self.spec = node, item, item["spec"]
+        self.namespace, self.name = item["metadata"]["namespace"], item["metadata"]["name"]
+        self.folder = node.folder / self.namespace / f"{self.name}.{item['metadata']['uid'][:4]}"
+        self.folder.mkdir(parents=True)
+        initial = (spec for spec in self.spec.get("initContainers", ()) if spec["name"] not in _MESH)
+        self.containers = [Container(self, spec, is_initial=True) for spec in initial]
+        self.containers += [Container(self, spec, is_initial=False) for spec in self.spec["containers"]]
+        self.phase, self.obstacle, self._reported = "Pending", "", None
+
+    @property
+    def is_ready(self):
+        return all(each.is_ready for each in self.containers if not each.is_initial)
+
+    @property
+    def restarts(self):
+        return sum(each.restarts for each in self.containers)
+
+    def __str__(self):
+        """All that would tell why it does not work."""
+        lines = [f"{self.namespace}/{self.name} is {self.phase}. {self.obstacle}"]
+        for each in self.containers:
+            lines.append(f"{each.spec['name']}: {each.state}, {each.restarts} restarts, {each.log}")
+            lines += [f"    {line[:400]}" for line in self._last_lines(each)]
+        return "\n".join(lines)
+
+    def run(self):
+        try:
+            with self.node.network.pod() as (self.address, self.enter):
+                self._addresses = {"podIP": self.address, "hostIP": HUB}
+                self.inputs = PodInputs(self.node, self.item | {"status": self._addresses}, self.folder)
+                while self.phase in ("Pending", "Running") and self._is_wanted():
+                    self._step()
+            while self._is_wanted():
+                pass
+            self.phase = "Deleted" if self.phase in ("Pending", "Running") else self.phase
+            with suppress(ApiError):  # A new pod may have its name.
+                self.node.api.delete(kinds.POD, self.item)
+        except Exception:
+            self.obstacle = f"The runner failed: {traceback.format_exc()}"
+
+    def _is_wanted(self):
+        self.node.stopping.wait(_TICK)
+        live = self.node.view.get(kinds.POD, self.namespace, self.name)
+        is_same = live and live["metadata"]["uid"] == self.item["metadata"]["uid"]
+        return is_same and not is_terminating(live) and not self.node.stopping.is_set()
+
+    def _step(self):
+        try:
+            self.inputs.write_volumes()
+        except NotYet as lack:
+            self.obstacle = f"A volume waits: {lack}"
+            return
+        self.obstacle, is_initialized = "", False
+        for each in self.containers:
+            each.step()
+            if each.is_initial and not (each.is_ready if each.policy == "Always" else each.exit_code == 0):
+                break
+        else:
+            is_initialized = True
+        ends = [each.exit_code for each in self.containers if not each.is_initial]
+        if any(each.exit_code for each in self.containers if each.is_initial) or None not in ends:
+            self.phase = "Succeeded" if {*ends} == {0} else "Failed"
+        elif is_initialized and all(each.restarts or "waiting" not in each.state for each in self.containers):
+            self.phase = "Running"
+        self._report(is_initialized)
+
+    def _report(self, is_initialized):
+        conditions = {"Initialized": is_initialized, "ContainersReady": self.is_ready, "Ready": self.is_ready}
+        status = self._addresses | {
+            "phase": self.phase,
+            "startTime": self.item["metadata"]["creationTimestamp"],
+            "conditions": [{"type": name, "status": str(holds)} for name, holds in conditions.items()],
+            "initContainerStatuses": [each.status for each in self.containers if each.is_initial],
+            "containerStatuses": [each.status for each in self.containers if not each.is_initial],
+        }
+        if status != self._reported:
+            dated = [condition | {"lastTransitionTime": now()} for condition in status["conditions"]]
+            item = kinds.POD.new(self.namespace, self.name, status=status | {"conditions": dated})
+            item["metadata"]["uid"] = self.item["metadata"]["uid"]
+            self.node.api.apply(kinds.POD, item, "kubelet", "/status")
+            self._reported = status
+
+    def _last_lines(self, container):
+        return container.log.read_text(errors="replace").splitlines()[-15:] if container.log.exists() else []

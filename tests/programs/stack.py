@@ -1,0 +1,31 @@
+"""The stack whose programs run: Pulumi.dev.yaml with every app, a member, and a second team."""
+
+import re
+
+from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
+from kubeflow_eks.manifests.registry import platform_images
+from kubeflow_eks.manifests.workloads import containers_of
+from tests.access.pods import workloads_of
+from tests.stacks import EVERY_APP, objects_of, plan_of
+
+TEAM, MEMBER, OUTSIDER = "demo", "member@example.com", "other@example.com"
+SETTINGS = {
+    "apps": EVERY_APP,
+    "teams": {TEAM: {"owner": "you@example.com", "members": [MEMBER]}, "other": {"owner": OUTSIDER}},
+}
+# The images of the pods that these tests have the controllers start. The runtimes for GPUs are tens of GiB.
+_STARTED_LATER = re.compile(r"kfp-driver|kfp-launcher|argoexec|file-metrics-collector|goptuna|storage-initializer")
+
+
+def images_of(workload):
+    return {container["image"] for container in containers_of(workload)}
+
+
+def workloads():
+    """But for the DaemonSets, which need a real node."""
+    return [item for item in workloads_of(plan_of(sources="upstream", **SETTINGS)) if item["kind"] != "DaemonSet"]
+
+
+def images_to_pull():
+    later = filter(_STARTED_LATER.search, platform_images(objects_of(plan_of(sources="upstream", **SETTINGS))))
+    return sorted({SHELL_IMAGE, *later}.union(*map(images_of, workloads())))

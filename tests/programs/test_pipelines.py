@@ -1,0 +1,110 @@
+"""Pipelines, from the kfp SDK to the bucket. There is no mesh, so the SDK sends the header that the gateway would."""
+
+import json
+import shlex
+import subprocess
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+
+from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
+from kubeflow_eks.operate.cluster import Cluster
+from kubeflow_eks.operate.smoke.pipeline import run_pipeline
+from kubeflow_eks.operate.smoke.visit import Visit
+from kubeflow_eks.operate.target import Target
+from kubeflow_eks.sandbox.processes import LOOPBACK, free_ports
+from kubeflow_eks.settings import load_config
+from tests.programs.stack import MEMBER, OUTSIDER, SETTINGS, TEAM
+from tests.servers.libraries import KFP, python_with
+from tests.stacks import config_of
+
+pytestmark = pytest.mark.programs
+
+
+@pytest.fixture(scope="module")
+def sdk(platform):
+    platform.needs(
+        "kfp-api-server", "kfp-persistence", "kfp-driver", "kfp-launcher", "argoproj", "ml_metadata", "busybox"
+    )
+
+    def run(person, command):
+        address = f"http://{platform.world.address_of('kubeflow', 'ml-pipeline')}:8888"
+        script = [
+            python_with(KFP),
+            Path(__file__).with_name("first_run.py"),
+            address,
+            person,
+            TEAM,
+            SHELL_IMAGE,
+            command,
+        ]
+        done = subprocess.run(script, capture_output=True, text=True, env={"HOME": str(platform.world.folder)})
+        return done.stderr if done.returncode else json.loads(done.stdout.splitlines()[-1])
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def artifacts(platform, sdk):
+    """The key and the content of each artifact of a member's run, by its name."""
+    result = sdk(MEMBER, "run")
+    steps = platform.world.node.pods_of(TEAM, {"pipelines.kubeflow.org/v2_component": "true"})
+    assert isinstance(result, dict) and result["state"] == "SUCCEEDED", "\n".join(map(str, [result, *steps]))
+    s3, bucket = platform.world.emulator.client("s3"), platform.plan.outputs["artifactBucket"]
+    keys = [item["Key"] for item in s3.list_objects_v2(Bucket=bucket)["Contents"] if result["run"] in item["Key"]]
+    return {key.rpartition("/")[2]: (key, s3.get_object(Bucket=bucket, Key=key)["Body"].read()) for key in keys}
+
+
+def test_a_members_two_steps_leave_their_artifacts_under_the_teams_prefix_by_the_teams_role(platform, artifacts):
+    assert (artifacts["text"][1], artifacts["shouted"][1]) == (b"kubeflow\n", b"KUBEFLOW\n")
+    bucket, calls = platform.plan.outputs["artifactBucket"], platform.world.aws.calls
+    for key, _ in artifacts.values():
+        assert f"s3://{bucket}/{key}".startswith(platform.plan.outputs["teams"][TEAM]["artifacts"])
+        assert {call.role for call in calls if call.resource.endswith(key)} == {f"kubeflow-dev-team-{TEAM}"}
+    assert any(call.action == "s3:PutObject" and call.resource.endswith("/main.log") for call in calls)
+
+
+def test_the_ui_shows_an_artifact_through_its_own_teams_proxy_only(platform, artifacts):
+    platform.needs("kfp-frontend")
+    asked = {"source": "s3", "bucket": platform.plan.outputs["artifactBucket"], "key": artifacts["shouted"][0]}
+    page = f"http://{platform.world.address_of('kubeflow', 'ml-pipeline-ui')}/pipeline/artifacts/get"
+    with platform.world.aws.expecting_refusals() as refused, httpx.Client(trust_env=False, timeout=60) as browser:
+        own, other = (
+            browser.get(page, params=asked | {"namespace": team}, headers={"kubeflow-userid": person})
+            for team, person in ((TEAM, MEMBER), ("other", OUTSIDER))
+        )
+    assert (own.text, other.is_error) == ("KUBEFLOW\n", True)
+    assert {call.role for call in refused} == {"kubeflow-dev-artifacts-other"}
+
+
+def test_someone_outside_the_team_cannot_start_a_run(sdk):
+    assert "(403)" in sdk(OUTSIDER, "run")
+
+
+def test_a_schedule_must_name_a_version(sdk):
+    assert "Untick it and choose a version" in sdk(MEMBER, "latest")
+    assert sdk(MEMBER, "pinned") == {"status": "ENABLED"}
+
+
+def test_smokes_own_pipeline_step_passes(platform, sdk):
+    world, (port,) = platform.world, free_ports(1)
+    world.node.network.forward(LOOPBACK, port, lambda: (world.address_of("kubeflow", "ml-pipeline"), 8888))
+
+    class Tunnelled(Cluster):
+        """This node has no kubelet API, so the tunnel that `kubectl port-forward` would open is there already."""
+
+        @contextmanager
+        def command(self):
+            with super().command() as kubectl:
+                tunnel = f"echo Forwarding from {LOOPBACK}:{port}; exec sleep infinity"
+                script = f'if [ "$1" = port-forward ]; then {tunnel}; fi; exec {shlex.join(kubectl)} "$@"'
+                yield ["sh", "-c", script, "kubectl"]
+
+    target = Target(load_config(config_of(**SETTINGS)), "kubeflow-dev", clients={"s3": world.emulator.client("s3")})
+    outputs = platform.plan.outputs
+    visit = Visit(target, outputs["url"], outputs["artifactBucket"], Tunnelled(world.cluster.kubeconfig), TEAM, 900)
+    with ExitStack() as clean_up:
+        run_pipeline(visit, clean_up)
+    assert any(visit.name in call.resource and call.resource.endswith("/greeting") for call in world.aws.calls)

@@ -1,0 +1,46 @@
+"""Every Deployment starts, answers its own probes, stays up, and is refused nothing that it needs."""
+
+import time
+
+import pytest
+
+from kubeflow_eks.manifests.objects import key_of
+from tests.programs import stack
+from tests.programs.runner.install import pods_of
+from tests.stacks import objects_of, plan_of
+
+pytestmark = pytest.mark.programs
+
+DEPLOYMENTS = sorted(map(key_of, objects_of(plan_of(**stack.SETTINGS), "Deployment")))
+# Long enough for a controller to win its election, and fail to fill its caches.
+WATCHED_SECONDS = 45
+
+
+@pytest.fixture(scope="module")
+def restarts_at_first(platform):
+    restarts = {pod: pod.restarts for pod in list(platform.world.node.pods.values())}
+    time.sleep(WATCHED_SECONDS)
+    return restarts
+
+
+def test_every_release_and_object_is_installed(platform):
+    assert not platform.installation.faults, "\n\n".join(map(": ".join, platform.installation.faults.items()))
+
+
+@pytest.mark.parametrize("key", DEPLOYMENTS)
+def test_a_deployment_starts_and_stays_up(platform, restarts_at_first, key):
+    if reason := platform.installation.left_out.get(key):
+        pytest.skip(reason)
+    (deployment,) = (item for item in objects_of(platform.plan, "Deployment") if key_of(item) == key)
+    pods = pods_of(platform.world, deployment)
+    assert pods, platform.world.get("deployment", *reversed(key.split("/")[1:])).get("status")
+    for pod in pods:
+        assert pod.is_ready and pod.restarts == restarts_at_first[pod], str(pod)
+
+
+def test_nothing_is_refused_by_rbac(platform, restarts_at_first):
+    assert platform.world.refused_by_rbac() == set()
+
+
+def test_nothing_is_refused_by_iam(platform, restarts_at_first):
+    assert {call for call in platform.world.aws.calls if not call.is_allowed} == set()

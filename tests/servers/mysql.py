@@ -1,0 +1,44 @@
+"""MySQL as RDS would run it for a plan: its version, its parameters, and an admin with RDS's privileges."""
+
+import getpass
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from kubeflow_eks.sandbox.processes import LOOPBACK, free_ports, is_listening, running
+from kubeflow_eks.tools import Tool
+from tests.stacks import resource_of
+
+SERVER = Tool("mysql-server", "8.4.2")
+# What RDS for MySQL 8.4 gives its master user, through a role. There is no SUPER, and so no GRANT ALL.
+MASTER_PRIVILEGES = """SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER,
+    SHOW DATABASES, CREATE TEMPORARY TABLES, LOCK TABLES, EXECUTE, REPLICATION SLAVE, REPLICATION CLIENT, CREATE VIEW,
+    SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER, CREATE ROLE, DROP ROLE"""
+
+
+@contextmanager
+def running_mysql(plan):
+    """Yields its port."""
+    (port,) = free_ports(1)
+    instance = resource_of(plan, "rds:Instance").inputs
+    assert SERVER.version.startswith(instance["engineVersion"])
+    master, password = f"'{instance['username']}'@'%'", instance["password"].value
+    parameters = resource_of(plan, "rds:ParameterGroup").inputs["parameters"]
+    # Not under pytest's folder: the path of the server's socket must be short.
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "master.sql").write_text(
+            f"CREATE ROLE rds_superuser_role;\n"
+            f"GRANT {MASTER_PRIVILEGES} ON *.* TO rds_superuser_role WITH GRANT OPTION;\n"
+            f"CREATE USER {master} IDENTIFIED WITH caching_sha2_password BY '{password}'\n"
+            f"  DEFAULT ROLE rds_superuser_role;\n"
+        )
+        mysqld = [SERVER.program("mysqld"), "--no-defaults", f"--user={getpass.getuser()}", f"--datadir={folder}/data"]
+        subprocess.run([*mysqld, "--initialize", f"--init-file={folder}/master.sql"], check=True, capture_output=True)
+        mysqld += [f"--bind-address={LOOPBACK}", f"--port={port}", f"--socket={folder}/socket", "--mysqlx=OFF"]
+        # RDS keeps this plugin on.
+        mysqld += ["--mysql-native-password=ON", *(f"--{entry['name']}={entry['value']}" for entry in parameters)]
+        with running("mysqld", mysqld, folder / "log") as child:
+            child.wait_until(lambda: is_listening(port))
+            yield port
