@@ -6,6 +6,9 @@ config:
   kubeflow-eks:protectData: false
   kubeflow-eks:cluster:
     version: "1.35"
+  kubeflow-eks:apps:
+    # Kubeflow cannot see work in VS Code, RStudio or a terminal. So a notebook runs, and costs, until it is stopped.
+    notebooks: {idleMinutes: 0}
   kubeflow-eks:teams:
     demo:
       owner: you@example.com

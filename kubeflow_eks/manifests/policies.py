@@ -55,6 +55,14 @@ def role_binding(namespace: str, name: str, role_kind: str, role_name: str, subj
     return new(f"{RBAC}/v1", "RoleBinding", namespace, name, roleRef=reference, subjects=[subject])
 
 
+def for_members(name: str, group: str, *resources: str) -> Object:
+    """Lets every team's owner and members, and its notebooks, make and change these in their namespace."""
+    labels = {f"rbac.authorization.kubeflow.org/aggregate-to-kubeflow-{level}": "true" for level in ("admin", "edit")}
+    verbs = ["create", "delete", "get", "list", "patch", "update", "watch"]
+    rule = {"apiGroups": [group], "resources": list(resources), "verbs": verbs}
+    return new(f"{RBAC}/v1", "ClusterRole", None, name, labels=labels, rules=[rule])
+
+
 def as_subject(service_account: Object) -> Object:
     metadata = service_account["metadata"]
     return {"kind": "ServiceAccount", "name": metadata["name"], "namespace": metadata["namespace"]}

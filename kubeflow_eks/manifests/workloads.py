@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import StaleEdit, annotate, dig, key_of
+from kubeflow_eks.settings.cluster import GROUP_LABEL
 
 WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Job")
 INJECT = "sidecar.istio.io/inject"
@@ -62,14 +63,22 @@ def bypass_sidecar(workload: Object, port: int) -> None:
 
 
 def spread_over_zones(workload: Object) -> None:
+    """And over nodes, where one zone has all the room."""
     workload["spec"]["template"]["spec"]["topologySpreadConstraints"] = [
         {
             "maxSkew": 1,
-            "topologyKey": "topology.kubernetes.io/zone",
+            "topologyKey": key,
             "whenUnsatisfiable": "ScheduleAnyway",
             "labelSelector": workload["spec"]["selector"],
         }
+        for key in ("topology.kubernetes.io/zone", "kubernetes.io/hostname")
     ]
+
+
+def only_on(*node_groups: str) -> Object:
+    """A pod's `affinity`."""
+    terms = [{"matchExpressions": [{"key": GROUP_LABEL, "operator": "In", "values": list(node_groups)}]}]
+    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}
 
 
 def restricted(user: int) -> Object:

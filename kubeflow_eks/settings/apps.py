@@ -10,7 +10,7 @@ from kubeflow_eks.settings.values import Count
 
 class NotebooksSettings(Switch):
     idle_minutes: Annotated[Count, Field(ge=0)] = 240
-    """Stop a Jupyter notebook that has been idle this long; its volumes stay. 0: never."""
+    """Stop a notebook after this long with no busy Jupyter kernel, even if in use otherwise. Volumes stay. 0: never."""
 
 
 class AppsSettings(Section):

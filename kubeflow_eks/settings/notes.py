@@ -14,3 +14,10 @@ def notes(settings: Settings) -> Findings:
             "and all nodes share the NAT gateways' addresses",
             "Set it to ecr, and run `kubeflow-eks images --copy`.",
         )
+    if (notebooks := settings.apps.notebooks) and "idle_minutes" not in notebooks.model_fields_set:
+        yield Finding(
+            "apps.notebooks.idleMinutes",
+            f"is unset, so a notebook stops after {notebooks.idle_minutes} minutes with no busy Jupyter kernel, "
+            "even while someone works in VS Code, RStudio or a terminal",
+            "Set it to 0, and a notebook runs and costs until someone stops it. Or write the minutes that you want.",
+        )

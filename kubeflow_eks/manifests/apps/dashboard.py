@@ -1,5 +1,6 @@
 """The dashboard, with the Profile controller and the PodDefaults webhook."""
 
+from kubeflow_eks.manifests.apps.istio import keep_available
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.apps.sign_in import sign_out_link
 from kubeflow_eks.manifests.catalog import Catalog
@@ -8,6 +9,8 @@ from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.workloads import container, replace_env
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.apps import AppsSettings
+
+_WEBHOOK_PORT = 4443
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -18,8 +21,14 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     with document(objects.get("ConfigMap", "dashboard-config"), "links") as links:
         for menu in ("menuLinks", "quickLinks"):
             links[menu] = [entry for entry in links.get(menu, ()) if not _address(entry).startswith(absent)]
+    # Every pod of every team passes this webhook, which upstream calls ready before it listens.
+    webhook = objects.get("Deployment", "poddefaults-webhook-deployment")
+    container(webhook, "poddefaults-webhook")["readinessProbe"] = {"tcpSocket": {"port": _WEBHOOK_PORT}}
+    if settings.redundant:
+        webhook["spec"]["replicas"] = 2
+        objects.add(keep_available(webhook))
     # The VPC CNI does not promise to resolve named ports.
-    for policy, port in (("poddefaults", 4443), ("profiles-kfam", 8081)):
+    for policy, port in (("poddefaults", _WEBHOOK_PORT), ("profiles-kfam", 8081)):
         objects.get("NetworkPolicy", policy)["spec"]["ingress"][0]["ports"] = [{"port": port, "protocol": "TCP"}]
 
 

@@ -3,13 +3,18 @@
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.base import network_policies
 from kubeflow_eks.manifests.apps.database import add_database_user
+from kubeflow_eks.manifests.apps.istio import keep_available
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.config_maps import document, replace_data
 from kubeflow_eks.manifests.documents import Object
+from kubeflow_eks.manifests.objects import Objects, dig
+from kubeflow_eks.manifests.policies import as_subject, role, role_binding
 from kubeflow_eks.manifests.stores import KATIB, MYSQL_PORT
 from kubeflow_eks.manifests.workloads import container, drop_sidecar, from_secret, replace_env, set_env
 from kubeflow_eks.settings import Settings
+
+_CONTROLLER = "katib-controller"
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -31,6 +36,23 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     )
     add_database_user(layout, KATIB)
     _mend_trial_templates(objects.get("ConfigMap", "trial-templates"))
+    with document(objects.get("ConfigMap", "katib-config"), "katib-config.yaml") as config:
+        for collector in dig(config, "runtime", "metricsCollectors") or ():
+            # It would wait for every process in its pod, and a sidecar's ends only after its own.
+            collector["waitAllProcesses"] = False
+        if settings.redundant:
+            config.setdefault("init", {}).setdefault("controller", {})["enableLeaderElection"] = True
+            objects.add(*_second_controller(objects))
+
+
+def _second_controller(objects: Objects) -> list[Object]:
+    """Every pod of every team passes the controller's webhook, which each replica serves."""
+    deployment, account = (objects.get(kind, _CONTROLLER) for kind in ("Deployment", "ServiceAccount"))
+    deployment["spec"]["replicas"] = 2
+    name = f"{_CONTROLLER}-election"
+    leases = {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "update"]}
+    binding = role_binding("kubeflow", name, "Role", name, as_subject(account))
+    return [keep_available(deployment), role("kubeflow", name, leases), binding]
 
 
 def _mend_trial_templates(templates: Object) -> None:
@@ -38,6 +60,6 @@ def _mend_trial_templates(templates: Object) -> None:
     # It is a PyTorchJob, which the Trainer of this Kubeflow does not have.
     replace_data(templates, {"pytorchJobTemplate": None})
     for key in templates["data"]:
-        # The metrics collector waits for every process in its pod, and a sidecar's never ends.
+        # A trial calls nothing through the mesh, and starts sooner without it.
         with document(templates, key) as job:
             drop_sidecar(job.setdefault("spec", {}).setdefault("template", {}))

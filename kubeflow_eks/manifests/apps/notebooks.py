@@ -7,10 +7,10 @@ from kubeflow_eks.manifests.apps.istio import reach_every_namespace
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.config_maps import replace_data, replace_fields
-from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import Objects
+from kubeflow_eks.manifests.workloads import only_on
 from kubeflow_eks.settings import Settings
-from kubeflow_eks.settings.cluster import GPU, GROUP_LABEL, NodeGroups, NodeGroupSettings
+from kubeflow_eks.settings.cluster import GPU, NodeGroups, NodeGroupSettings
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -40,7 +40,7 @@ def _node_choices(groups: NodeGroups) -> dict[str, object]:
         "gpus.value.vendor": GPU,
         "gpus.value.vendors": [{"limitsKey": GPU, "uiName": "NVIDIA"}],
         "affinityConfig.options": [
-            {"configKey": _choice(name), "displayName": _caption(name, group), "affinity": _only_on(name)}
+            {"configKey": _choice(name), "displayName": _caption(name, group), "affinity": only_on(name)}
             for name, group in groups.items()
         ],
         "tolerationGroup.options": [
@@ -66,8 +66,3 @@ def _caption(name: str, group: NodeGroupSettings) -> str:
     traits += ["Arm"] if group.architecture == "arm64" else []
     traits += ["spot (AWS may stop it)"] if group.spot else []
     return f"{name}: {', '.join(traits)}"
-
-
-def _only_on(name: str) -> Object:
-    terms = [{"matchExpressions": [{"key": GROUP_LABEL, "operator": "In", "values": [name]}]}]
-    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}

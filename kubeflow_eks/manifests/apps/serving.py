@@ -9,7 +9,7 @@ from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.config_maps import replace_data, replace_fields
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.objects import Objects
+from kubeflow_eks.manifests.objects import Objects, dig
 from kubeflow_eks.manifests.policies import authorization_policy, network_policy
 from kubeflow_eks.manifests.registry import Registry
 from kubeflow_eks.manifests.sources import pinned_sources
@@ -17,6 +17,15 @@ from kubeflow_eks.settings import Settings
 
 _LOCAL_GATEWAY = "cluster-local-gateway"
 _QUEUE_PROXY_PORTS = ["8012", "8013"]
+# KServe's own program, but for its HeadBucket call. That needs the right to list a whole bucket, other teams' keys too.
+_INITIALIZER = """\
+import runpy
+from botocore import awsrequest, handlers
+
+found = awsrequest.AWSResponse("", 200, {}, None), {}
+handlers.BUILTIN_HANDLERS.append(("before-call.s3.HeadBucket", lambda **_: found))
+runpy.run_path("/storage-initializer/scripts/initializer-entrypoint", run_name="__main__")
+"""
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -46,10 +55,27 @@ def _knative(catalog: Catalog, host: str | None) -> Objects:
     objects.take("Image", "queue-proxy")
     # The domain is a key, so it cannot wait for a load balancer's name. Models are reached by path in any case.
     objects.get("ConfigMap", "config-domain")["data"] = {host or "kubeflow.invalid": ""}
+    _let_models_have_gpus(objects)
     namespaces = ({"app.kubernetes.io/part-of": "kubeflow-profile"}, {"kubernetes.io/metadata.name": "knative-serving"})
     callers = [{"namespaceSelector": {"matchLabels": labels}} for labels in namespaces]
     objects.add(network_policy("istio-system", "allow-inference", {"app": _LOCAL_GATEWAY}, [8080, 8081], callers))
     return objects
+
+
+def _let_models_have_gpus(knative: Objects) -> None:
+    features = knative.get("ConfigMap", "config-features").setdefault("data", {})
+    features |= {f"kubernetes.podspec-{field}": "enabled" for field in ("affinity", "nodeselector", "tolerations")}
+    # A model's first pod may wait for a new node, and then for an image and weights of tens of GiB.
+    deployment = knative.get("ConfigMap", "config-deployment")
+    replace_data(deployment, {"progressDeadline": None})
+    deployment["data"] |= {"pod-is-always-schedulable": "true", "progress-deadline": "3600s"}
+
+
+def _mend_initializer(storage: Object) -> None:
+    if initializer := dig(storage, "spec", "container"):
+        initializer["command"] = ["python", "-c", _INITIALIZER]
+        # Only its request counts against a node or a quota.
+        initializer["resources"]["limits"] = {"cpu": "4", "memory": "24Gi"}
 
 
 def _leave_tags_to_the_nodes(knative: Objects, settings: Settings) -> None:
@@ -64,7 +90,10 @@ def _kserve(catalog: Catalog) -> Objects:
     objects.take_matching(r"llmisvc|llminferenceservice|localmodel|\.inference\.networking\.")
     objects.add(*network_policies(catalog, "kserve", "kserve-models-web-application"))
     config = objects.get("ConfigMap", "inferenceservice-config")
-    replace_fields(config, "ingress", {"ingressDomain": tokens.HOST, "urlScheme": "https"})
+    # A model in Standard mode would get an Ingress, which no team may have, and so never be ready.
+    ingress = {"ingressDomain": tokens.HOST, "urlScheme": "https", "disableIngressCreation": True}
+    replace_fields(config, "ingress", ingress)
+    _mend_initializer(objects.get("ClusterStorageContainer", "default"))
     explainer = {"image": "kserve/art-explainer", "defaultImageVersion": pinned_sources()["kserve"].version}
     replace_data(config, {"explainers": json.dumps({"art": explainer})})
     return objects

@@ -1,11 +1,15 @@
 """Kubeflow Trainer with JobSet, and its runtimes."""
 
+from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.base import network_policies
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
+from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import Objects, dig
-from kubeflow_eks.manifests.workloads import drop_sidecar
+from kubeflow_eks.manifests.policies import for_members
+from kubeflow_eks.manifests.workloads import drop_sidecar, only_on, set_env
 from kubeflow_eks.settings import Settings
+from kubeflow_eks.settings.cluster import GPU, NodeGroups
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -19,9 +23,36 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     # Upstream selects a label that only sidecar injection adds.
     webhook_pods = {"matchLabels": {"app.kubernetes.io/name": "trainer"}}
     objects.get("NetworkPolicy", "trainer-webhook")["spec"]["podSelector"] = webhook_pods
-    # A job's nodes call each other's own addresses, so without mutual TLS, and a sidecar would refuse them.
+    # A runtime can only describe pods and volumes, which a member may make anyway.
+    objects.add(for_members("kubeflow-trainer-runtimes", "trainer.kubeflow.org", "trainingruntimes"))
     for runtime in objects.of_kind("ClusterTrainingRuntime"):
-        for job in dig(runtime, "spec", "template", "spec", "replicatedJobs") or ():
-            drop_sidecar(job["template"]["spec"]["template"])
+        _mend_runtime(runtime, settings.node_groups)
     # They need Trainer's own CRD and webhook.
     layout.releases["trainer-runtimes"] = Objects(objects.take("ClusterTrainingRuntime"))
+
+
+def _mend_runtime(runtime: Object, groups: NodeGroups) -> None:
+    jobs = dig(runtime, "spec", "template", "spec", "replicatedJobs") or ()
+    templates = {job["name"]: job["template"]["spec"]["template"] for job in jobs}
+    for name, template in templates.items():
+        # A job's nodes call each other's own addresses, so without mutual TLS, and a sidecar would refuse them.
+        drop_sidecar(template)
+        pod = template["spec"]
+        (main,) = pod["containers"]
+        if name.endswith("-initializer"):
+            # It reads this for S3, and not the AWS_REGION that EKS sets.
+            set_env(main, {"REGION": tokens.REGION})
+            pod |= _beside(templates["node"]["spec"], groups)
+        else:
+            # Data loaders and NCCL need more than a container's 64 MiB. What they use counts as the pod's memory.
+            pod.setdefault("volumes", []).append({"name": "shared-memory", "emptyDir": {"medium": "Memory"}})
+            main.setdefault("volumeMounts", []).append({"name": "shared-memory", "mountPath": "/dev/shm"})
+
+
+def _beside(trainer: Object, groups: NodeGroups) -> Object:
+    """An initializer's node fixes the zone of the job's volume, so it must be one that could run the trainer too."""
+    gpus = int(dig(trainer["containers"][0], "resources", "limits", GPU) or 0)
+    fitting = [name for name, group in groups.items() if 0 < gpus <= group.gpus and len(group.node_taints) == 1]
+    if not fitting:
+        return {}
+    return {"affinity": only_on(*fitting), "tolerations": [{"key": GPU, "operator": "Exists"}]}
