@@ -32,11 +32,11 @@ test-servers: setup ## The tests against real servers, on loopback
 test-sandbox: setup ## The tests that run the sandbox
 	$(PYTEST) --durations 10 -m "sandbox and not long"
 
-test-runner: setup ## The tests of what runs pods for test-programs. They need no outside image.
-	$(BIN)/python -m tests.programs tests/programs/test_runner.py
+test-runner: setup ## What runs pods for test-programs, and S3 clients with a team's rights. It needs no outside image.
+	$(BIN)/python -m tests.programs tests/programs/no_image
 
 test-programs: setup ## Upstream's real programs on a stack's objects. TESTS takes pytest's options, such as -k pipeline
-	$(BIN)/python -m tests.programs --ignore tests/programs/test_runner.py tests/programs $(TESTS)
+	$(BIN)/python -m tests.programs --ignore tests/programs/no_image tests/programs $(TESTS)
 
 test-examples: setup ## Each stack file in examples/ through up, a second up and destroy, in the sandbox
 	$(PYTEST) --durations 10 tests/sandbox/test_examples.py

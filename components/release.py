@@ -15,6 +15,7 @@ from kubeflow_eks.manifests.blueprint import Blueprint
 from kubeflow_eks.manifests.charts import RECORDS_NAMESPACE, chart_values, write_chart
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import key_of
+from kubeflow_eks.manifests.ownership import is_patch
 
 TokenValues = Mapping[str, pulumi.Input[str]]
 
@@ -62,9 +63,8 @@ class Installer:
         timeouts = pulumi.ResourceOptions(custom_timeouts=pulumi.CustomTimeouts(patience, patience, patience))
         opts = timeouts.merge(self._in_cluster(opts))
         # Not the SDK's class for the kind, which takes seconds to import and would rename the fields.
-        single = pulumi.CustomResource(
-            f"kubernetes:{api}:{item['kind']}", name or item["metadata"]["name"], self._bound(item), opts
-        )
+        type_ = f"kubernetes:{api}:{item['kind']}{'Patch' if is_patch(item) else ''}"
+        single = pulumi.CustomResource(type_, name or item["metadata"]["name"], self._bound(item), opts)
         self.installed.append(single)
         return single
 

@@ -312,7 +312,14 @@ class Platform:
         installer, bucket, pipelines = self.installer, self.stores.bucket, bool(self.settings.apps.pipelines)
         self.teams = {
             name: Team(
-                name, team, installer=installer, roles=self.roles, bucket=bucket, pipelines=pipelines, opts=needs
+                name,
+                team,
+                installer=installer,
+                roles=self.roles,
+                bucket=bucket,
+                own_bucket=self.stores.team_buckets[name],
+                pipelines=pipelines,
+                opts=needs,
             )
             for name, team in self.settings.teams.items()
         }

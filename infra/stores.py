@@ -3,7 +3,7 @@
 import pulumi
 
 from components.aws.backups import VolumeBackups
-from components.aws.bucket import ArtifactBucket
+from components.aws.bucket import ArtifactBucket, TeamBucket
 from components.aws.network import ExistingNetwork, Network
 from components.aws.secrets import Secrets, StoredSecret
 from components.aws.stores import Database, Redis, StoreFirewall
@@ -38,6 +38,10 @@ class Stores:
             admin_logins=[GRAFANA_SECRET] if settings.addons.monitoring else [],
         )
         self.bucket = ArtifactBucket(name, environment=environment)
+        self.team_buckets = {
+            team: TeamBucket(f"{name}-team-{team}", environment=environment, adopt=entry.adopt_bucket)
+            for team, entry in settings.teams.items()
+        }
         self.backups = VolumeBackups(name, environment=environment) if settings.protect_data else None
         self.firewall = StoreFirewall(
             name, environment=environment, vpc_id=network.vpc_id, node_security_group_id=node_security_group_id

@@ -32,6 +32,7 @@ def token_values(
         tokens.TARGET_GROUP: load_balancer.target_group_arn,
         **login.token_values,
         tokens.BUCKET: stores.bucket.name,
+        **{tokens.team_bucket(team): bucket.name for team, bucket in stores.team_buckets.items()},
         tokens.REDIS_HOST: stores.redis.host,
         **({tokens.DATABASE_HOST: stores.database.host} if stores.database else {}),
         **stores.secrets.token_values,

@@ -1,23 +1,46 @@
-"""The artifact bucket, and the rights to its prefixes."""
+"""The stack's artifact bucket, each team's own, and the rights to them."""
 
 from collections.abc import Sequence
 
 import pulumi
 import pulumi_aws as aws
 
-from components.aws.private_bucket import secure_bucket
+from components.aws.private_bucket import remove_leftovers, require_tls, secure_bucket, set_versioning
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.iam import Statement, allow
+from kubeflow_eks.settings.names import shortened
 
 _OLD_VERSION_DAYS = 30
+# S3 allows 63 characters, and Pulumi adds 8.
+_LONGEST_NAME = 55
 
 
-class ArtifactBucket(Component):
-    """A private, encrypted S3 bucket, versioned while data is protected."""
-
+class Bucket(Component):
     name: pulumi.Output[str]
     arn: pulumi.Output[str]
+
+    def access_to(self, prefix: str = "") -> Sequence[Statement]:
+        """Lets a role list, read, write and delete everything, or under one prefix, which ends in a slash."""
+        actions = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
+        # HeadBucket names no prefix, so only the right with no condition allows it.
+        within = {"StringLike": {"s3:prefix": [f"{prefix}*"]}} if prefix else None
+        return [
+            allow(actions, [self._objects(prefix)]),
+            allow(["s3:ListBucket"], [self.arn], within),
+            allow(["s3:GetBucketLocation"], [self.arn]),
+        ]
+
+    def reading(self, prefix: str = "") -> Sequence[Statement]:
+        """Lets a role read, by name, everything or what is under one prefix."""
+        return [allow(["s3:GetObject"], [self._objects(prefix)])]
+
+    def _objects(self, prefix: str) -> pulumi.Output[str]:
+        return pulumi.Output.concat(self.arn, f"/{prefix}*")
+
+
+class ArtifactBucket(Bucket):
+    """A private, encrypted S3 bucket, versioned while data is protected."""
 
     def __init__(self, name: str, *, environment: Environment, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("aws:ArtifactBucket", name, opts)
@@ -29,18 +52,25 @@ class ArtifactBucket(Component):
         secure_bucket(name, bucket, owner=self, versioned=protected, old_version_days=_OLD_VERSION_DAYS)
         self.register_outputs({"name": self.name})
 
-    def access_to(self, prefix: str) -> Sequence[Statement]:
-        """Lets a role list, read, write and delete under one prefix, which ends in a slash."""
-        actions = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
-        return [
-            allow(actions, [self._objects(prefix)]),
-            allow(["s3:ListBucket"], [self.arn], {"StringLike": {"s3:prefix": [f"{prefix}*"]}}),
-            allow(["s3:GetBucketLocation"], [self.arn]),
-        ]
 
-    def reading(self, prefix: str) -> Sequence[Statement]:
-        """Lets a role read, by name, what is under one prefix."""
-        return [allow(["s3:GetObject"], [self._objects(prefix)])]
+class TeamBucket(Bucket):
+    """S3 encrypts a new bucket and blocks public access to it unasked. While data is protected, it outlives its team."""
 
-    def _objects(self, prefix: str) -> pulumi.Output[str]:
-        return pulumi.Output.concat(self.arn, f"/{prefix}*")
+    def __init__(
+        self, name: str, *, environment: Environment, adopt: str | None, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("aws:TeamBucket", name, opts)
+        name, protected = shortened(name, _LONGEST_NAME), environment.protect_data
+        kept = self.child(retain_on_delete=protected)
+        bucket = aws.s3.Bucket(
+            name,
+            bucket=adopt,
+            force_destroy=not protected,
+            tags=environment.tags,
+            opts=kept.merge(pulumi.ResourceOptions(protect=protected, import_=adopt)),
+        )
+        self.name, self.arn = bucket.bucket, bucket.arn
+        require_tls(name, bucket, kept)
+        versioning = [set_versioning(name, bucket, True, kept)] if protected else []
+        remove_leftovers(name, bucket, _OLD_VERSION_DAYS, self.child(after=versioning, retain_on_delete=protected))
+        self.register_outputs({})

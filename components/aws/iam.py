@@ -40,8 +40,9 @@ class PodIdentity:
     provider_arn: pulumi.Input[str]
     issuer_url: pulumi.Input[str]
 
-    def trust(self, namespace: str, service_account: str) -> pulumi.Output[Statement]:
-        subject = f"system:serviceaccount:{namespace}:{service_account}"
+    def trust(self, namespace: str, service_account: str, *others: str) -> pulumi.Output[Statement]:
+        subjects = [f"system:serviceaccount:{namespace}:{name}" for name in (service_account, *others)]
+        subject = subjects if others else subjects[0]
         return pulumi.Output.from_input(self.issuer_url).apply(
             lambda url: trust_tokens(self.provider_arn, url.removeprefix("https://"), subject)
         )

@@ -28,14 +28,15 @@ class PodRoles(Component):
         service_account: str,
         statements: Sequence[pulumi.Input[Statement]],
         *,
+        also_for: Sequence[str] = (),
         policy_arns: Sequence[str] = (),
         opts: pulumi.ResourceOptions | None = None,
     ) -> dict[str, pulumi.Output[str]]:
-        """Makes a role that only this service account can take. Returns the value of the account's token."""
+        """Makes a role that only these service accounts can take. Returns the value of the first one's token."""
         role = Role(
             f"{self._prefix}-{name}",
             environment=self.environment,
-            trust=self._identity.trust(namespace, service_account),
+            trust=self._identity.trust(namespace, service_account, *also_for),
             statements=statements,
             policy_arns=policy_arns,
             opts=opts or self.child(),

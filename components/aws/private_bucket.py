@@ -26,17 +26,8 @@ def secure_bucket(
         restrict_public_buckets=True,
         opts=owner.child(),
     )
-    tls_only = {
-        "Effect": "Deny",
-        "Principal": "*",
-        "Action": ["s3:*"],
-        "Resource": [bucket.arn, pulumi.Output.concat(bucket.arn, "/*")],
-        "Condition": {"Bool": {"aws:SecureTransport": "false"}},
-    }
     # S3 refuses to change a bucket's policy and its public-access block at the same time.
-    aws.s3.BucketPolicy(
-        name, bucket=bucket.bucket, policy=policy_document([tls_only]), opts=owner.child(after=[private])
-    )
+    require_tls(name, bucket, owner.child(after=[private]))
     encryption: aws.s3.BucketServerSideEncryptionConfigurationRuleArgsDict = (
         {"apply_server_side_encryption_by_default": {"sse_algorithm": "AES256"}}
         if key_arn is None
@@ -46,23 +37,32 @@ def secure_bucket(
         }
     )
     aws.s3.BucketServerSideEncryptionConfiguration(name, bucket=bucket.bucket, rules=[encryption], opts=owner.child())
-    versioning = aws.s3.BucketVersioning(
-        name,
-        bucket=bucket.bucket,
-        versioning_configuration={"status": "Enabled" if versioned else "Suspended"},
-        opts=owner.child(),
-    )
-    aws.s3.BucketLifecycleConfiguration(
-        name,
-        bucket=bucket.bucket,
-        rules=[
-            {
-                "id": "remove-leftovers",
-                "status": "Enabled",
-                "filter": {},
-                "abort_incomplete_multipart_upload": {"days_after_initiation": 7},
-                "noncurrent_version_expiration": {"noncurrent_days": old_version_days},
-            }
-        ],
-        opts=owner.child(after=[versioning]),
-    )
+    versioning = set_versioning(name, bucket, versioned, owner.child())
+    remove_leftovers(name, bucket, old_version_days, owner.child(after=[versioning]))
+
+
+def require_tls(name: str, bucket: aws.s3.Bucket, opts: pulumi.ResourceOptions) -> None:
+    tls_only = {
+        "Effect": "Deny",
+        "Principal": "*",
+        "Action": ["s3:*"],
+        "Resource": [bucket.arn, pulumi.Output.concat(bucket.arn, "/*")],
+        "Condition": {"Bool": {"aws:SecureTransport": "false"}},
+    }
+    aws.s3.BucketPolicy(name, bucket=bucket.bucket, policy=policy_document([tls_only]), opts=opts)
+
+
+def set_versioning(name: str, bucket: aws.s3.Bucket, is_on: bool, opts: pulumi.ResourceOptions) -> pulumi.Resource:
+    status = "Enabled" if is_on else "Suspended"
+    return aws.s3.BucketVersioning(name, bucket=bucket.bucket, versioning_configuration={"status": status}, opts=opts)
+
+
+def remove_leftovers(name: str, bucket: aws.s3.Bucket, old_version_days: int, opts: pulumi.ResourceOptions) -> None:
+    rule: aws.s3.BucketLifecycleConfigurationRuleArgsDict = {
+        "id": "remove-leftovers",
+        "status": "Enabled",
+        "filter": {},
+        "abort_incomplete_multipart_upload": {"days_after_initiation": 7},
+        "noncurrent_version_expiration": {"noncurrent_days": old_version_days},
+    }
+    aws.s3.BucketLifecycleConfiguration(name, bucket=bucket.bucket, rules=[rule], opts=opts)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_aws as aws
 
-from components.aws.bucket import ArtifactBucket
+from components.aws.bucket import ArtifactBucket, TeamBucket
 from components.aws.iam import policy_document
 from components.aws.pod_roles import PodRoles
 from components.component import Component
@@ -13,7 +13,7 @@ from components.release import Installer
 from kubeflow_eks.manifests.addons.efs import CLAIM, claim_key
 from kubeflow_eks.manifests.apps.pipelines import ARTIFACT_PROXY
 from kubeflow_eks.manifests.apps.team_pipelines import EDITOR
-from kubeflow_eks.manifests.apps.teams import release_name
+from kubeflow_eks.manifests.apps.teams import DEFAULT_ACCOUNT, accounts_with_role, release_name
 from kubeflow_eks.manifests.iam import Statement
 from kubeflow_eks.manifests.stores import team_prefix
 from kubeflow_eks.settings.teams import TeamSettings
@@ -28,8 +28,10 @@ class Team(Component):
     """The IAM role of its notebooks, pipelines and jobs."""
     role_name: pulumi.Output[str]
     """The same role, as `aws.iam.RolePolicy` takes it."""
+    bucket: pulumi.Output[str]
+    """The name of its own bucket, which has its runs' artifacts and logs."""
     artifacts: pulumi.Output[str]
-    """The `s3://` address under which the team can read and write."""
+    """The `s3://` address in the stack's bucket under which the team can read and write too."""
 
     def __init__(
         self,
@@ -39,26 +41,38 @@ class Team(Component):
         installer: Installer,
         roles: PodRoles,
         bucket: ArtifactBucket,
+        own_bucket: TeamBucket,
         pipelines: bool,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("kubeflow:Team", name, opts)
-        access = bucket.access_to(team_prefix(name))
-        role = roles.create(f"team-{name}", name, EDITOR, access, policy_arns=settings.policy_arns, opts=self.child())
+        role = roles.create(
+            f"team-{name}",
+            name,
+            EDITOR,
+            [*bucket.access_to(team_prefix(name)), *own_bucket.access_to()],
+            also_for=accounts_with_role(name, installer.blueprint),
+            policy_arns=settings.policy_arns,
+            opts=self.child(),
+        )
+        installer = installer.knowing(role)
         if pipelines:
-            reading = bucket.reading(team_prefix(name))
+            reading = [*bucket.reading(team_prefix(name)), *own_bucket.reading()]
             reader = roles.create(f"artifacts-{name}", name, ARTIFACT_PROXY, reading, opts=self.child())
             installer = installer.knowing(reader)
         # Ours, not the controller's, so that deleting the Profile does not take the team's volumes with it.
         namespace = installer.single(f"Namespace/{name}", self.child(protect=roles.environment.protect_data))
-        release = installer.knowing(role).release(release_name(name), self.child(after=[namespace]))
+        release = installer.release(release_name(name), self.child(after=[namespace]))
+        inside = self.child(after=[namespace], deleted_with=namespace)
+        installer.single(f"ServiceAccount/{name}/{DEFAULT_ACCOUNT}", inside, f"{name}-{DEFAULT_ACCOUNT}")
         if claim_key(name) in installer.blueprint.singles:
             # It goes with the namespace. By itself it would wait for the notebooks that mount it.
-            installer.single(claim_key(name), self.child(after=[namespace], deleted_with=namespace), f"{name}-{CLAIM}")
+            installer.single(claim_key(name), inside, f"{name}-{CLAIM}")
         # Last, or the controller would make the service account first, and Helm would refuse to take it over.
         installer.single(f"Profile/{name}", self.child(after=[release]))
         self.namespace, (self.role_arn,) = name, role.values()
         self.role_name = self.role_arn.apply(lambda arn: arn.rpartition("/")[2])
+        self.bucket = own_bucket.name
         self.artifacts = pulumi.Output.concat("s3://", bucket.name, "/", team_prefix(name))
         self.register_outputs(self.summary)
 
@@ -72,4 +86,9 @@ class Team(Component):
 
     @property
     def summary(self) -> dict[str, pulumi.Input[str]]:
-        return {"namespace": self.namespace, "roleArn": self.role_arn, "artifacts": self.artifacts}
+        return {
+            "namespace": self.namespace,
+            "roleArn": self.role_arn,
+            "bucket": self.bucket,
+            "artifacts": self.artifacts,
+        }

@@ -5,11 +5,17 @@ from kubeflow_eks.manifests.kinds import CLUSTER_SCOPED
 from kubeflow_eks.manifests.objects import annotate, dig
 
 KEEP = "helm.sh/resource-policy"
+PATCH = "pulumi.com/patchForce"
+"""Marks a single object that Kubernetes itself makes, on which the stack only sets some fields."""
 WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 
 # Upstream gives some of these a namespace, which the API server drops.
 _CLUSTER_SCOPED = (*CLUSTER_SCOPED, "ClusterStorageContainer", "ClusterTrainingRuntime")
 _CA_SOURCE = "cert-manager.io/inject-ca-from"
+
+
+def is_patch(item: Object) -> bool:
+    return bool(dig(item, "metadata", "annotations", PATCH))
 
 
 def leave_to_controllers(item: Object) -> None:

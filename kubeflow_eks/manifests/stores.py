@@ -41,5 +41,5 @@ def app_database_users(apps: AppsSettings) -> list[DatabaseUser]:
 
 
 def team_prefix(team: str) -> str:
-    """Where a team's artifacts are in the bucket. Argo's key format has the same start."""
+    """Where a team's artifacts are, in its own bucket and in the stack's. Argo's key format has the same start."""
     return f"private-artifacts/{team}/"

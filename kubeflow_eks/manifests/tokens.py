@@ -42,6 +42,10 @@ def role_arn(namespace: str, service_account: str) -> str:
     return token("role", namespace, service_account)
 
 
+def team_bucket(team: str) -> str:
+    return token("team-bucket", team)
+
+
 def shared_volume(team: str) -> str:
     return token("shared-volume", team)
 

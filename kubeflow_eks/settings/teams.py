@@ -1,5 +1,6 @@
 """The `teams` section."""
 
+import re
 from collections import Counter
 from typing import Annotated, Self
 
@@ -35,6 +36,14 @@ def _a_plausible_size(quantity: str) -> str:
     return quantity
 
 
+def _a_teams_bucket(name: str) -> str:
+    # Any other would have its policy overwritten, and could be deleted with the team.
+    if not re.fullmatch(r"kubeflow-[a-z0-9-]+-team-[a-z0-9-]+", name):
+        fix = "Give the name that `aws s3 ls` shows, such as kubeflow-prod-team-vision-1a2b3c4. For others, use policyArns."
+        raise fault(f"{name!r} is not a bucket that a stack made for a team", fix)
+    return name
+
+
 # Helm allows 53 characters for the release, team-NAME.
 TeamName = Annotated[Text, dns_label(48), AfterValidator(_not_a_system_namespace)]
 Size = Annotated[Quantity, AfterValidator(_a_plausible_size)]
@@ -63,9 +72,11 @@ class TeamSettings(Section):
     quota: QuotaSettings = QuotaSettings()
     """Limits on the whole team."""
     policy_arns: Annotated[Unique[PolicyArn], Field(max_length=10)] = ()
-    """IAM policies for the team's pods, beyond its own S3 prefix."""
+    """IAM policies for the team's pods, beyond its own bucket."""
     ci_role_arns: Unique[PrincipalArn] = ()
     """IAM roles that may get a token to submit the team's pipelines."""
+    adopt_bucket: Annotated[Text, AfterValidator(_a_teams_bucket)] | None = None
+    """The bucket that a removed team left, to be this team's in place of a new one. Set it as you add the team."""
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:

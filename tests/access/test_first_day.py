@@ -54,6 +54,14 @@ def test_no_metrics_collector_waits_for_a_sidecar(plan):
     assert [collector["waitAllProcesses"] for collector in config["runtime"]["metricsCollectors"]] == [False] * 3
 
 
+def test_a_teams_logs_are_archived_in_its_bucket_as_argo_would_archive_them(plan):
+    own = yaml.safe_load(contents(plan, "configMap", "vision", "artifact-repositories")["team"])
+    argos = contents(plan, "configMap", "kubeflow", "workflow-controller-configmap")["artifactRepository"]
+    bucket = plan.outputs["teams"]["vision"]["bucket"]
+    assert own == yaml.safe_load(argos.replace(plan.outputs["artifactBucket"], bucket))
+    assert (own["archiveLogs"], own["s3"]["bucket"]) == (True, bucket)
+
+
 def test_every_trainer_has_shared_memory(plan):
     trainers = [pod for name, pod in runtime_pods(plan) if "initializer" not in name]
     assert len(trainers) >= len(objects_of(plan, "ClusterTrainingRuntime"))

@@ -78,7 +78,8 @@ def test_a_role_trusts_exactly_the_service_accounts_that_carry_it(plan):
                 claims = statement["Condition"]["StringEquals"]
                 assert statement["Principal"] == {"Federated": provider.outputs["arn"]}
                 assert [claims[f"{issuer}:aud"]] == provider.inputs["clientIdLists"] == ["sts.amazonaws.com"]
-                trusted[claims[f"{issuer}:sub"]] = role.outputs["arn"]
+                subjects = claims[f"{issuer}:sub"]
+                trusted |= dict.fromkeys([subjects] if isinstance(subjects, str) else subjects, role.outputs["arn"])
     assert trusted == {f"system:serviceaccount:{where}:{name}": arn for (where, name), arn in carriers(plan).items()}
 
 
@@ -135,6 +136,19 @@ def test_only_a_teams_own_roles_touch_its_prefix(plan, team):
     touching = {role.outputs["arn"] for role in resources_of(plan, "iam:Role") if touches(statements_of(plan, role))}
     assert touching == {arn for (namespace, _), arn in carriers(plan).items() if namespace == team}
     assert len(touching) == 2
+
+
+@pytest.mark.parametrize("team", TEAMS)
+def test_a_teams_bucket_is_open_to_its_own_roles_alone_and_to_each_account_that_it_runs_as(plan, team):
+    bucket, editor = f"arn:aws:s3:::{plan.outputs['teams'][team]['bucket']}", carriers(plan)[team, "default-editor"]
+
+    def who_may(action, resource):
+        roles = resources_of(plan, "iam:Role")
+        return {role.outputs["arn"] for role in roles if allows(statements_of(plan, role), action, resource)}
+
+    assert who_may("s3:ListBucket", bucket) == who_may("s3:PutObject", f"{bucket}/a") == {editor}
+    assert who_may("s3:GetObject", f"{bucket}/a") == {editor, carriers(plan)[team, "ml-pipeline-ui-artifact"]}
+    assert carriers(plan)[team, "default"] == carriers(plan)[team, "spark-operator-spark"] == editor
 
 
 def test_the_pipelines_ui_has_no_role_and_the_bucket_grants_nothing_itself(plan):

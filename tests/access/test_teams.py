@@ -88,8 +88,7 @@ def test_a_quota_comes_with_default_requests_and_every_team_is_kept_behind_the_g
 def test_runs_store_artifacts_where_the_teams_output_says():
     plan = shared_plan()
     root = contents(plan, "configMap", "vision", "kfp-launcher")["defaultPipelineRoot"]
-    assert root.startswith(plan.outputs["teams"]["vision"]["artifacts"])
-    assert root.startswith(f"s3://{plan.outputs['artifactBucket']}/")
+    assert root.startswith(f"s3://{plan.outputs['teams']['vision']['bucket']}/")
 
 
 def test_the_artifact_proxy_has_no_kubernetes_rights_and_fetches_no_address():

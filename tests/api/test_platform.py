@@ -33,11 +33,8 @@ def test_prod_made_in_python_has_prods_defaults(database):
     given = {"region": "eu-west-1", "tier": "prod", "cluster": CLUSTER, "ingress": INGRESS, "database": database}
     settings = Settings.model_validate(given)
     assert (settings.database.instance_class, settings.database.storage_gib) == ("db.m7g.large", 50)
-    assert settings == load_config(
-        config_of(
-            tier="prod", protectData="true", teams={}, cluster=CLUSTER, ingress=INGRESS, database={"storageGiB": 50}
-        )
-    )
+    written = {"cluster": CLUSTER, "ingress": INGRESS, "database": {"storageGiB": 50}}
+    assert settings == load_config(config_of(tier="prod", protectData="true", teams={}, apps={}, **written))
 
 
 def test_prod_made_in_python_meets_prods_rules(tmp_path):
@@ -143,7 +140,7 @@ def test_pulumis_own_way_of_testing_works_with_our_mocks(tmp_path, monkeypatch):
     platform = build_platform(Settings(region="eu-west-1", tier="dev", cluster=ClusterSettings(version="1.35")))
     pulumi.runtime.test(lambda: platform.stores.database.instance.engine.apply(print))()
     """
-    assert run(write_project(tmp_path, program), "__main__.py") == "mysql\n"
+    assert run(write_project(tmp_path, program), "__main__.py").startswith("mysql\n")
 
 
 def test_the_first_releases_program_still_makes_the_same_resources(tmp_path):

@@ -43,7 +43,7 @@ SIGNATURES = {
 ATTRIBUTES = {
     "Platform": "name settings environment network cluster kubeconfig provider load_balancer stores roles "
     "teams ready outputs",
-    "Team": "namespace role_arn role_name artifacts",
+    "Team": "namespace role_arn role_name bucket artifacts",
     "Plan": "resources outputs objects warnings unchecked settings",
     "Resource": "urn type name inputs outputs protect",
     "Refusal": "",

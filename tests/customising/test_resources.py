@@ -57,6 +57,12 @@ def test_a_list_from_kubectl_is_unpacked_and_cleaned(outlines):
     assert outlines.blueprint.releases["resources"] == [new("v1", "Service", "demo", "a")]
 
 
+def test_a_released_stacks_own_account_for_spark_takes_the_place_of_ours(outlines):
+    own = new("v1", "ServiceAccount", "demo", "spark-operator-spark")
+    outlines.draw(apps={"spark": True}, resources=[outlines.write(dump_objects([own]))])
+    assert [item for item in outlines.blueprint if key_of(item) == key_of(own)] == [own]
+
+
 def test_every_bad_object_is_reported_with_its_file(outlines):
     objects = {
         "ConfigMap/a has no namespace": new("v1", "ConfigMap", None, "a"),

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-import pulumi
 import pytest
 
+from kubeflow_eks.findings import Refusal
 from kubeflow_eks.review.iam_statements import statements_of
 from kubeflow_eks.review.policy import policy_faults
 from kubeflow_eks.review.recorder import record
@@ -74,5 +74,5 @@ def test_an_existing_provider_and_narrower_policies_can_be_given():
 
 @pytest.mark.parametrize("repository", ["example/*", "https://github.com/example/platform", "platform"])
 def test_a_bad_repository_is_refused(repository):
-    with pytest.raises(pulumi.RunError, match="OWNER/NAME"):
+    with pytest.raises(Refusal, match="OWNER/NAME"):
         bootstrapped(repository=repository)

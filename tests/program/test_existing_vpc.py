@@ -138,6 +138,7 @@ def test_a_running_platform_is_only_warned_of_addresses_and_endpoints():
 
 def test_missing_subnet_tags_are_reported_and_not_added():
     assert not [warning for warning in plan_of(EXAMPLE).warnings if warning.startswith("network.")]
-    private, public = run(config_of(EXAMPLE, images={"registry": "ecr"}), getSubnet={"tags": {}}).warnings
+    warnings = run(config_of(EXAMPLE), getSubnet={"tags": {}}).warnings
+    private, public = (warning for warning in warnings if warning.startswith("network."))
     assert f"no kubernetes.io/role/internal-elb tag on {', '.join(NODES)}" in private
     assert f"no kubernetes.io/role/elb tag on {', '.join(BALANCER)}" in public

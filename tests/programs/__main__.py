@@ -10,14 +10,18 @@ from tests.programs import stack
 from tests.programs.runner import images
 from tests.programs.runner.containers import BUBBLEWRAP
 from tests.programs.runner.network import ISOLATED
-from tests.servers.libraries import KFP, python_with
+from tests.servers.libraries import DATA, KFP, STORAGE, python_with
 from tests.servers.mysql import SERVER
 from tests.servers.sign_in_site import REDIS
+
+WITH_NO_IMAGE = "tests/programs/no_image"
 
 arguments = sys.argv[1:]
 for tool in (*CLUSTER_TOOLS, BUBBLEWRAP, tools.CRANE, tools.KUBECTL):
     tool.install()
-if arguments != ["tests/programs/test_runner.py"] and choose_offline_sources() == "upstream":
+for libraries in (DATA, STORAGE):
+    python_with(libraries)
+if arguments != [WITH_NO_IMAGE] and choose_offline_sources() == "upstream":
     for tool in (tools.HELM, SERVER, REDIS):
         tool.install()
     python_with(KFP)

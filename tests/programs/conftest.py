@@ -26,6 +26,10 @@ class Platform:
     installation: Installation
     issuer: Provider
 
+    @property
+    def bucket(self):
+        return self.plan.outputs["teams"][stack.TEAM]["bucket"]
+
     def needs(self, *words):
         """Skips the test unless each image with one of these words in its name can be had."""
         for word in words:

@@ -27,12 +27,17 @@ def two_steps(word: str = "hello"):
     shout(text=write(word=word).outputs["text"])
 
 
+@dsl.container_component
+def fail():
+    return dsl.ContainerSpec(image, ["sh", "-c", "echo out of coffee; exit 1"])
+
+
 client = kfp.Client(host=address, namespace=team)
 # The gateway would set this from the person's session.
 client._run_api.api_client.set_default_header("kubeflow-userid", person)
 
-if command == "run":
-    started = client.create_run_from_pipeline_func(two_steps, {"word": "kubeflow"}, namespace=team)
+if job := {"run": (two_steps, {"word": "kubeflow"}), "fail": (fail, {})}.get(command):
+    started = client.create_run_from_pipeline_func(*job, namespace=team)
     print(json.dumps({"run": started.run_id, "state": client.wait_for_run_completion(started.run_id, 900, 2).state}))
 else:
     with tempfile.NamedTemporaryFile(suffix=".yaml") as package:

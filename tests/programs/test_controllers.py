@@ -4,6 +4,7 @@ import base64
 
 import httpx
 import pytest
+import yaml
 
 from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
 from kubeflow_eks.manifests.objects import dig, new
@@ -12,7 +13,7 @@ from kubeflow_eks.sandbox.cluster.objects import holds
 from tests.access.pods import contents
 from tests.programs.runner.world import eventually
 from tests.programs.stack import MEMBER, OUTSIDER, TEAM
-from tests.stacks import object_of, objects_of, resource_of
+from tests.stacks import PROJECT, object_of, objects_of, resource_of, resources_of
 
 pytestmark = pytest.mark.programs
 
@@ -23,6 +24,11 @@ OWN_RUNTIME = new("trainer.kubeflow.org/v1alpha1", "TrainingRuntime", TEAM, "own
 def web():
     with httpx.Client(trust_env=False, timeout=60) as client:
         yield client
+
+
+def example(name):
+    item = yaml.safe_load((PROJECT / f"examples/first-day/{name}.yaml").read_text())
+    return item | {"metadata": item["metadata"] | {"namespace": TEAM}}
 
 
 def create_as(platform, person, item):
@@ -70,11 +76,10 @@ def test_the_proxy_sends_a_stranger_to_the_issuer(platform, web):
 
 def test_a_members_training_job_runs(platform):
     platform.needs("trainer-controller", "jobset", "busybox")
-    trainer = {"image": SHELL_IMAGE, "command": ["sh", "-c", "echo node $PET_NODE_RANK of $PET_NNODES"], "numNodes": 2}
-    spec = {"runtimeRef": {"name": "torch-distributed"}, "trainer": trainer}
-    create_as(platform, MEMBER, new("trainer.kubeflow.org/v1alpha1", "TrainJob", TEAM, "first", spec=spec))
+    create_as(platform, MEMBER, example("train"))
     _, pods = finished(platform, "trainjob", "Complete", {"jobset.sigs.k8s.io/jobset-name": "first"})
-    assert sorted(pod.containers[-1].log.read_text() for pod in pods) == ["node 0 of 2\n", "node 1 of 2\n"]
+    said = sorted(pod.containers[-1].log.read_text() for pod in pods)
+    assert said == [f"node {rank} of 2 as kubeflow-dev-team-{TEAM}\n" for rank in (0, 1)]
     assert all("/dev/shm" in str(pod.spec["containers"][0]["volumeMounts"]) for pod in pods)
     create_as(platform, MEMBER, object_of(platform.plan, "ClusterTrainingRuntime", "torch-distributed") | OWN_RUNTIME)
 
@@ -111,50 +116,28 @@ def test_the_load_balancer_controller_registers_the_gateways_pods_and_lets_them_
 
 def test_katib_ends_a_trial_that_has_a_sidecar_and_keeps_its_metrics_in_rds(platform):
     platform.needs("katib-controller", "katib-db-manager", "file-metrics-collector", "suggestion-goptuna", "busybox")
-    command = ["sh", "-c", "sleep 10; echo score=${trialParameters.x}; sleep 5"]
     sidecar = {"name": "proxy", "image": SHELL_IMAGE, "command": ["sleep", "inf"], "restartPolicy": "Always"}
-    containers = [{"name": "trial", "image": SHELL_IMAGE, "command": command}]
-    pod = {"restartPolicy": "Never", "initContainers": [sidecar], "containers": containers}
-    spec = {
-        "objective": {"type": "maximize", "objectiveMetricName": "score"},
-        "algorithm": {"algorithmName": "sobol"},
-        "maxTrialCount": 1,
-        "parallelTrialCount": 1,
-        "parameters": [{"name": "x", "parameterType": "int", "feasibleSpace": {"min": "1", "max": "9"}}],
-        "trialTemplate": {
-            "primaryContainerName": "trial",
-            "trialParameters": [{"name": "x", "reference": "x"}],
-            "trialSpec": {"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": pod}}},
-        },
-    }
-    create_as(platform, MEMBER, new("kubeflow.org/v1beta1", "Experiment", TEAM, "first", spec=spec))
+    experiment = example("tune")
+    experiment["spec"]["trialTemplate"]["trialSpec"]["spec"]["template"]["spec"]["initContainers"] = [sidecar]
+    create_as(platform, MEMBER, experiment)
     status = finished(platform, "experiment", "Succeeded", {"katib.kubeflow.org/experiment": "first"})[0]["status"]
     best = status["currentOptimalTrial"]
     assert best["observation"]["metrics"][0]["max"] == best["parameterAssignments"][0]["value"]
 
 
-def test_a_model_loads_from_its_own_teams_prefix_only(platform):
+def test_a_model_that_names_no_account_loads_from_its_teams_bucket(platform):
     """In a pod like the one that KServe's webhook makes of the ClusterStorageContainer."""
     platform.needs("storage-initializer")
-    world, bucket = platform.world, platform.plan.outputs["artifactBucket"]
-    initializer = object_of(platform.plan, "ClusterStorageContainer", "default")["spec"]["container"]
-
-    def load(team):
-        world.emulator.client("s3").put_object(Bucket=bucket, Key=f"private-artifacts/{team}/iris/model", Body=b"1")
-        arguments = {"args": [f"s3://{bucket}/private-artifacts/{team}/iris", "/mnt/models"]}
-        container = initializer | arguments | {"volumeMounts": [{"name": "models", "mountPath": "/mnt/models"}]}
-        spec = {"serviceAccountName": "default-editor", "restartPolicy": "Never", "containers": [container]}
-        spec["volumes"] = [{"name": "models", "emptyDir": {}}]
-        create_as(platform, MEMBER, new("v1", "Pod", TEAM, f"load-{team}", labels={"loads": team}, spec=spec))
-        (pod,) = eventually(lambda: world.node.pods_of(TEAM, {"loads": team}))
-        eventually(lambda: pod.phase in ("Succeeded", "Failed"), pod.__str__)
-        return pod
-
-    own = load(TEAM)
-    assert (own.folder / "volumes/models/model").exists(), str(own)
-    with world.aws.expecting_refusals() as refused:
-        assert load("other").phase == "Failed"
-    assert {call.action for call in refused} == {"s3:ListBucket"}
+    platform.world.emulator.client("s3").put_object(Bucket=platform.bucket, Key="iris/model", Body=b"1")
+    container = object_of(platform.plan, "ClusterStorageContainer", "default")["spec"]["container"] | {
+        "args": [f"s3://{platform.bucket}/iris", "/mnt/models"],
+        "volumeMounts": [{"name": "models", "mountPath": "/mnt/models"}],
+    }
+    spec = {"restartPolicy": "Never", "containers": [container], "volumes": [{"name": "models", "emptyDir": {}}]}
+    create_as(platform, MEMBER, new("v1", "Pod", TEAM, "load", labels={"loads": "iris"}, spec=spec))
+    (pod,) = eventually(lambda: platform.world.node.pods_of(TEAM, {"loads": "iris"}))
+    eventually(lambda: pod.phase in ("Succeeded", "Failed"), pod.__str__)
+    assert (pod.folder / "volumes/models/model").exists(), str(pod)
 
 
 def test_the_spark_operator_starts_a_members_session(platform):
@@ -167,3 +150,14 @@ def test_the_spark_operator_starts_a_members_session(platform):
         lambda: platform.world.get("pod", "first-server", TEAM) and platform.world.get("svc", "first-server", TEAM)
     )
     platform.world.cluster.kubectl("delete", "sparkconnect/first", f"--namespace={TEAM}", f"--as={MEMBER}")
+
+
+def test_the_autoscaler_asks_for_a_node_for_a_pod_that_waits(platform):
+    platform.needs("cluster-autoscaler")
+    instance_type = resources_of(platform.plan, "index:ManagedNodeGroup")[0].inputs["instanceTypes"][0]
+    spec = {"containers": [{"name": "idle", "image": SHELL_IMAGE}]}
+    spec["nodeSelector"] = {"node.kubernetes.io/instance-type": instance_type}
+    platform.world.apply(new("v1", "Pod", "default", "waiting", spec=spec))
+    groups = platform.world.emulator.client("autoscaling").describe_auto_scaling_groups
+    eventually(lambda: sum(group["DesiredCapacity"] for group in groups()["AutoScalingGroups"]))
+    platform.world.cluster.kubectl("delete", "pod/waiting")

@@ -52,31 +52,49 @@ def artifacts(platform, sdk):
     result = sdk(MEMBER, "run")
     steps = platform.world.node.pods_of(TEAM, {"pipelines.kubeflow.org/v2_component": "true"})
     assert isinstance(result, dict) and result["state"] == "SUCCEEDED", "\n".join(map(str, [result, *steps]))
-    s3, bucket = platform.world.emulator.client("s3"), platform.plan.outputs["artifactBucket"]
+    s3, bucket = platform.world.emulator.client("s3"), platform.bucket
     keys = [item["Key"] for item in s3.list_objects_v2(Bucket=bucket)["Contents"] if result["run"] in item["Key"]]
     return {key.rpartition("/")[2]: (key, s3.get_object(Bucket=bucket, Key=key)["Body"].read()) for key in keys}
 
 
-def test_a_members_two_steps_leave_their_artifacts_under_the_teams_prefix_by_the_teams_role(platform, artifacts):
+def test_a_members_two_steps_leave_their_artifacts_and_logs_in_the_teams_bucket_by_the_teams_role(platform, artifacts):
     assert (artifacts["text"][1], artifacts["shouted"][1]) == (b"kubeflow\n", b"KUBEFLOW\n")
-    bucket, calls = platform.plan.outputs["artifactBucket"], platform.world.aws.calls
-    for key, _ in artifacts.values():
-        assert f"s3://{bucket}/{key}".startswith(platform.plan.outputs["teams"][TEAM]["artifacts"])
-        assert {call.role for call in calls if call.resource.endswith(key)} == {f"kubeflow-dev-team-{TEAM}"}
-    assert any(call.action == "s3:PutObject" and call.resource.endswith("/main.log") for call in calls)
+    calls = [call for call in platform.world.aws.calls if call.action == "s3:PutObject"]
+    assert {(call.role, call.resource.partition("/")[0]) for call in calls} == {
+        (f"kubeflow-dev-team-{TEAM}", f"arn:aws:s3:::{platform.bucket}")
+    }
+    assert {"text", "shouted", "main.log"} <= {call.resource.rpartition("/")[2] for call in calls}
 
 
-def test_the_ui_shows_an_artifact_through_its_own_teams_proxy_only(platform, artifacts):
+@pytest.fixture
+def ui(platform):
     platform.needs("kfp-frontend")
-    asked = {"source": "s3", "bucket": platform.plan.outputs["artifactBucket"], "key": artifacts["shouted"][0]}
-    page = f"http://{platform.world.address_of('kubeflow', 'ml-pipeline-ui')}/pipeline/artifacts/get"
-    with platform.world.aws.expecting_refusals() as refused, httpx.Client(trust_env=False, timeout=60) as browser:
-        own, other = (
-            browser.get(page, params=asked | {"namespace": team}, headers={"kubeflow-userid": person})
-            for team, person in ((TEAM, MEMBER), ("other", OUTSIDER))
-        )
+    address = f"http://{platform.world.address_of('kubeflow', 'ml-pipeline-ui')}/pipeline/artifacts/"
+    with httpx.Client(base_url=address, headers={"kubeflow-userid": MEMBER}, trust_env=False, timeout=60) as browser:
+        yield browser
+
+
+def test_the_ui_shows_an_artifact_through_its_own_teams_proxy_only(platform, artifacts, ui):
+    asked = {"source": "s3", "bucket": platform.bucket, "key": artifacts["shouted"][0]}
+    with platform.world.aws.expecting_refusals() as refused:
+        own, other = (ui.get("get", params=asked | {"namespace": team}) for team in (TEAM, "other"))
     assert (own.text, other.is_error) == ("KUBEFLOW\n", True)
     assert {call.role for call in refused} == {"kubeflow-dev-artifacts-other"}
+
+
+def test_a_link_on_the_artifacts_page_opens_a_new_artifact_and_one_of_the_first_release(platform, artifacts, ui):
+    shared, old = platform.plan.outputs["artifactBucket"], f"private-artifacts/{TEAM}/v2/artifacts/old"
+    platform.world.emulator.client("s3").put_object(Bucket=shared, Key=old, Body=b"old")
+    assert ui.get(f"s3/{platform.bucket}/{artifacts['shouted'][0]}").text == "KUBEFLOW\n"
+    assert ui.get(f"s3/{shared}/{old}").text == "old"
+
+
+def test_a_failed_steps_log_is_the_artifact_that_the_run_page_reads_once_the_pod_has_gone(platform, sdk, ui):
+    result = sdk(MEMBER, "fail")
+    listed = platform.world.emulator.client("s3").list_objects_v2(Bucket=platform.bucket)["Contents"]
+    (log,) = (item["Key"] for item in listed if result["run"] in item["Key"] and "executor-logs" in item["Key"])
+    shown = ui.get("get", params={"source": "s3", "bucket": platform.bucket, "key": log, "namespace": TEAM})
+    assert (result["state"], "out of coffee" in shown.text) == ("FAILED", True)
 
 
 def test_someone_outside_the_team_cannot_start_a_run(sdk):
@@ -103,8 +121,7 @@ def test_smokes_own_pipeline_step_passes(platform, sdk):
                 yield ["sh", "-c", script, "kubectl"]
 
     target = Target(load_config(config_of(**SETTINGS)), "kubeflow-dev", clients={"s3": world.emulator.client("s3")})
-    outputs = platform.plan.outputs
-    visit = Visit(target, outputs["url"], outputs["artifactBucket"], Tunnelled(world.cluster.kubeconfig), TEAM, 900)
+    visit = Visit(target, platform.plan.outputs["url"], platform.bucket, Tunnelled(world.cluster.kubeconfig), TEAM, 900)
     with ExitStack() as clean_up:
         run_pipeline(visit, clean_up)
     assert any(visit.name in call.resource and call.resource.endswith("/greeting") for call in world.aws.calls)

@@ -8,15 +8,17 @@ from filelock import FileLock
 from kubeflow_eks.tools import cache_folder
 
 KFP = "kfp==2.16.1"
+STORAGE = "kserve-storage==0.18.0"
+DATA = "pyarrow==27.0.0 s3fs==2026.9.0"
 
 
-def python_with(requirement, base=sys.executable):
-    folder = cache_folder() / "tools" / requirement.replace("==", "-")
+def python_with(requirements, base=sys.executable):
+    folder = cache_folder() / "tools" / requirements.replace("==", "-").replace(" ", "+")
     python = folder / "bin" / "python"
     with FileLock(f"{folder}.lock"):
         if not (folder / ".complete").exists():
             uv = [sys.executable, "-m", "uv", "--quiet", "--native-tls"]
             subprocess.run([*uv, "venv", "--clear", "--python", base, folder], check=True)
-            subprocess.run([*uv, "pip", "install", "--python", python, requirement], check=True)
+            subprocess.run([*uv, "pip", "install", "--python", python, *requirements.split()], check=True)
             (folder / ".complete").touch()
     return python

@@ -15,6 +15,13 @@ class Layout:
     singles: Objects = field(default_factory=Objects)
     roles: dict[str, AwsRole] = field(default_factory=dict)
     """By the key of the service account that takes each."""
+    replaceable: dict[str, str] = field(default_factory=dict)
+    """The release of each object, by its key, that gives way to one of the same name in `resources`."""
+
+    def offer(self, release: str, item: Object) -> None:
+        """Adds an object whose name upstream dictates, and which a stack may have had before we made it."""
+        self.releases[release].add(item)
+        self.replaceable[key_of(item)] = release
 
     def give_role(self, service_account: Object, name: str, *statements: Statement) -> None:
         """The role is made with the account's release. Its name follows the stack's."""

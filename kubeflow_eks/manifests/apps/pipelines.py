@@ -1,5 +1,7 @@
 """Kubeflow Pipelines, on RDS and S3."""
 
+from urllib.parse import quote
+
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.base import SHELL_IMAGE, network_policies
 from kubeflow_eks.manifests.apps.database import add_database_user
@@ -21,6 +23,14 @@ UI = "ml-pipeline-ui"
 ARTIFACT_PROXY = "ml-pipeline-ui-artifact"
 
 _POLICIES = ("cache-server", "metadata-grpc-server", "metatada-envoy", API_SERVER, UI)
+# The Artifacts pages leave `namespace` out of their links, and the UI then asks no team's proxy. The key has the team.
+_NAME_THE_TEAM = r"""
+import {subscribe} from "node:diagnostics_channel";
+subscribe("http.server.request.start", ({request}) => {
+  const link = request.url.match(/^(?:\/pipeline)?\/artifacts\/s3\/[^/]+\/private-artifacts\/([a-z0-9-]+)\/[^?]+$/);
+  if (link) request.url += `?namespace=${link[1]}`;
+});
+"""
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -119,6 +129,7 @@ def _confine_ui(objects: Objects) -> None:
             "ALLOWED_ARTIFACT_DOMAIN_REGEX": rf"^http://{ARTIFACT_PROXY}\.[a-z0-9-]+$",
             # Once it finds its own pod by this name, it serves any file there as a "volume" artifact, its token too.
             "HOSTNAME": "no-pod",
+            "NODE_OPTIONS": f"--import=data:text/javascript,{quote(_NAME_THE_TEAM)}",
             # Otherwise these come from Services that exist when the pod starts, and default to localhost.
             "ML_PIPELINE_SERVICE_HOST": API_SERVER,
             "ML_PIPELINE_SERVICE_PORT": "8888",

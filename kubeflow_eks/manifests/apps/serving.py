@@ -18,7 +18,7 @@ from kubeflow_eks.settings import Settings
 _LOCAL_GATEWAY = "cluster-local-gateway"
 _QUEUE_PROXY_PORTS = ["8012", "8013"]
 # KServe's own program, but for its HeadBucket call. That needs the right to list a whole bucket, other teams' keys too.
-_INITIALIZER = """\
+INITIALIZER = """\
 import runpy
 from botocore import awsrequest, handlers
 
@@ -73,7 +73,7 @@ def _let_models_have_gpus(knative: Objects) -> None:
 
 def _mend_initializer(storage: Object) -> None:
     if initializer := dig(storage, "spec", "container"):
-        initializer["command"] = ["python", "-c", _INITIALIZER]
+        initializer["command"] = ["python", "-c", INITIALIZER]
         # Only its request counts against a node or a quota.
         initializer["resources"]["limits"] = {"cpu": "4", "memory": "24Gi"}
 

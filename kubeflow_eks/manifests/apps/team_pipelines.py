@@ -3,6 +3,7 @@
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.gateway_policies import CI_ACCOUNT, USER_HEADER, teams_with_ci
 from kubeflow_eks.manifests.apps.pipelines import API_SERVER, ARTIFACT_PROXY, UI
+from kubeflow_eks.manifests.config_maps import replace_fields
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import new
 from kubeflow_eks.manifests.policies import (
@@ -25,7 +26,7 @@ _TOKEN_FOLDER = "/var/run/secrets/kubeflow/pipelines"
 
 
 def pipelines_settings(team: str, frontend_image: str) -> list[Object]:
-    launcher = {"defaultPipelineRoot": f"s3://{tokens.BUCKET}/{team_prefix(team)}v2/artifacts"}
+    launcher = {"defaultPipelineRoot": f"s3://{tokens.team_bucket(team)}/{team_prefix(team)}v2/artifacts"}
     metadata = {"METADATA_GRPC_SERVICE_HOST": "metadata-grpc-service.kubeflow", "METADATA_GRPC_SERVICE_PORT": "8080"}
     return [
         new("v1", "ConfigMap", team, "kfp-launcher", data=launcher),
@@ -35,10 +36,20 @@ def pipelines_settings(team: str, frontend_image: str) -> list[Object]:
     ]
 
 
+def log_archive(team: str, argo_config: Object) -> Object:
+    """Argo's own settings for the archive, with the team's bucket."""
+    default = {"workflows.argoproj.io/default-artifact-repository": "team"}
+    data = {"team": argo_config["data"]["artifactRepository"]}
+    archive = new("v1", "ConfigMap", team, "artifact-repositories", annotations=default, data=data)
+    replace_fields(archive, "team", {"s3.bucket": tokens.team_bucket(team)})
+    return archive
+
+
 def artifact_access(team: str, name: str, person: str) -> Object:
     """Lets a person read artifacts through the UI, and reach nothing else in the team's namespace."""
     # On any other path the proxy can be made to forward a request, which the team's pods would trust.
-    paths = ["/pipeline/artifacts/get", f"/pipeline/artifacts/s3/{tokens.BUCKET}/*"]
+    downloads = (f"/pipeline/artifacts/s3/{bucket}/*" for bucket in (tokens.BUCKET, tokens.team_bucket(team)))
+    paths = ["/pipeline/artifacts/get", *downloads]
     rule = {
         "from": [{"source": {"principals": [principal("kubeflow", UI)]}}],
         "to": [{"operation": {"methods": ["GET"], "paths": paths}}],

@@ -2,20 +2,38 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 
-from kubeflow_eks.manifests.apps import model_registry, serving
+from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests.apps import model_registry, serving, spark
 from kubeflow_eks.manifests.apps.gateway_policies import USER_HEADER
 from kubeflow_eks.manifests.apps.istio import GATEWAY_ACCOUNT
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.apps.pipelines import UI
-from kubeflow_eks.manifests.apps.team_pipelines import EDITOR, artifact_access, ci_access, pipelines_settings
+from kubeflow_eks.manifests.apps.team_pipelines import (
+    EDITOR,
+    artifact_access,
+    ci_access,
+    log_archive,
+    pipelines_settings,
+)
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.objects import Objects, annotate, new
-from kubeflow_eks.manifests.policies import RBAC, authorization_policy, principal, role_binding, with_aws_role
+from kubeflow_eks.manifests.objects import Objects, annotate, dig, new
+from kubeflow_eks.manifests.ownership import PATCH
+from kubeflow_eks.manifests.policies import (
+    RBAC,
+    ROLE_ANNOTATION,
+    authorization_policy,
+    principal,
+    role_binding,
+    with_aws_role,
+)
 from kubeflow_eks.manifests.workloads import container
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.teams import QuotaSettings, TeamSettings
+
+DEFAULT_ACCOUNT = "default"
 
 # The Profile controller adds all but the last itself, though only after the team's first pod has started.
 _NAMESPACE_LABELS = {
@@ -38,7 +56,9 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         namespace = new(
             "v1", "Namespace", None, name, labels=dict(_NAMESPACE_LABELS), annotations={"owner": team.owner}
         )
-        layout.singles.add(namespace, _profile(name, team))
+        # Training jobs, trials and models run as this account unless they name another.
+        default = new("v1", "ServiceAccount", name, DEFAULT_ACCOUNT, annotations={PATCH: "true"})
+        layout.singles.add(namespace, _with_teams_role(default), _profile(name, team))
         objects = layout.releases[release_name(name)] = Objects(
             [with_aws_role(new("v1", "ServiceAccount", name, EDITOR)), _default_requests(name)],
             *(_access(name, person, "edit") for person in team.members),
@@ -48,6 +68,12 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
             frontend = container(layout.releases["pipelines"].get("Deployment", UI), UI)
             objects.add(*pipelines_settings(name, frontend["image"]), *(ci_access(name) if team.ci_role_arns else ()))
             objects.add(*(artifact_access(name, _access_name(person, "view"), person) for person in team.viewers))
+            argo = layout.releases["pipelines"].get("ConfigMap", "workflow-controller-configmap")
+            layout.offer(release_name(name), log_archive(name, argo))
+        if settings.apps.spark:
+            account, *rights = spark.team_objects(name)
+            layout.offer(release_name(name), _with_teams_role(account))
+            objects.add(*rights)
         if settings.apps.kserve:
             objects.add(*serving.team_objects(name))
         if settings.apps.model_registry:
@@ -56,6 +82,18 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
 
 def release_name(team: str) -> str:
     return f"team-{team}"
+
+
+def accounts_with_role(team: str, objects: Iterable[Object]) -> list[str]:
+    """The accounts that carry the editor's role too."""
+    role = tokens.role_arn(team, EDITOR)
+    carriers = (item["metadata"] for item in objects if dig(item, "metadata", "annotations", ROLE_ANNOTATION) == role)
+    return sorted(each["name"] for each in carriers if each["namespace"] == team and each["name"] != EDITOR)
+
+
+def _with_teams_role(account: Object) -> Object:
+    annotate(account, {ROLE_ANNOTATION: tokens.role_arn(account["metadata"]["namespace"], EDITOR)})
+    return account
 
 
 def _no_other_teams(access_manager: Object) -> Object:

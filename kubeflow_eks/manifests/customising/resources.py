@@ -66,7 +66,9 @@ def add_resources(layout: Layout, settings: Settings, report: Report) -> dict[st
             if chart and not item["metadata"].get("namespace"):
                 item["metadata"]["namespace"] = settings.charts[chart].namespace
             _settle_namespace(where, item, scopes, namespaces)
-            if (key := key_of(item)) in taken:
+            if release := layout.replaceable.pop(key := key_of(item), None):
+                layout.releases[release].take(item["kind"], item["metadata"]["name"])
+            elif key in taken:
                 fix = "Rename it, or change the first one with a patch."
                 raise Refusal(Finding(where, f"{key} is already made by {taken[key]}", fix))
             taken[key] = where

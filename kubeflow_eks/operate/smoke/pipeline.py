@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from kubeflow_eks.manifests.apps.pipelines import API_SERVER
 from kubeflow_eks.manifests.apps.team_pipelines import EDITOR
 from kubeflow_eks.manifests.stores import team_prefix
 from kubeflow_eks.operate.smoke.visit import SEE_STATUS, Visit
-from kubeflow_eks.operate.target import refusing_on_failure
 
 # Compiled by the kfp SDK from tests/operate/smoke/pipeline_source.py, since the SDK's pins conflict with Pulumi's.
 COMPILED = Path(__file__).with_suffix(".json")
@@ -35,7 +34,7 @@ def run_pipeline(visit: Visit, clean_up: ExitStack) -> None:
     request = {"display_name": visit.name, "experiment_id": experiment["experiment_id"], "pipeline_spec": spec}
     run = f"runs/{_call(api, 'POST', 'runs', request)['run_id']}"
     artifacts = f"{team_prefix(visit.team)}v2/artifacts/{visit.name}/"
-    clean_up.callback(_delete_artifacts, visit, artifacts)
+    clean_up.callback(visit.delete_under, artifacts)
     clean_up.callback(_call, api, "DELETE", run)
     what = f"Pipeline run {visit.team}/{visit.name}"
 
@@ -46,7 +45,7 @@ def run_pipeline(visit: Visit, clean_up: ExitStack) -> None:
         return None if state == "SUCCEEDED" else f"is {state}"
 
     visit.wait(what, pending)
-    if not any(key.endswith("/greeting") for key in _artifact_keys(visit, artifacts)):
+    if not any(key.endswith("/greeting") for key in visit.keys_under(artifacts)):
         fix = "Check `defaultPipelineRoot` in the team's ConfigMap kfp-launcher."
         raise Refusal(Finding(what, f"left no artifact under s3://{visit.bucket}/{artifacts}", fix))
 
@@ -80,19 +79,3 @@ def _call(api: httpx.Client, method: str, path: str, body: dict[str, Any] | None
     if answer.is_error:
         raise Refusal(Finding("Pipelines", f"refused {method} {path}: {answer.text[:500]}", SEE_STATUS))
     return answer.json()
-
-
-def _artifact_keys(visit: Visit, prefix: str) -> list[str]:
-    with _as_refusal(visit):
-        return visit.target.every("s3", "list_objects_v2", "Contents[].Key", Bucket=visit.bucket, Prefix=prefix)
-
-
-def _delete_artifacts(visit: Visit, prefix: str) -> None:
-    for key in _artifact_keys(visit, prefix):
-        with _as_refusal(visit):
-            visit.target.client("s3").delete_object(Bucket=visit.bucket, Key=key)
-
-
-def _as_refusal(visit: Visit) -> AbstractContextManager[None]:
-    fix = "Run this with AWS credentials that may list the bucket, and delete in it."
-    return refusing_on_failure(f"s3://{visit.bucket}", "could not be used", fix)

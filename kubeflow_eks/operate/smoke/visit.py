@@ -2,7 +2,8 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -12,7 +13,7 @@ from kubeflow_eks.manifests.apps.base import ABOUT
 from kubeflow_eks.operate.cluster import Cluster
 from kubeflow_eks.operate.deployed import DeployedStack
 from kubeflow_eks.operate.outcome import CannotCheck
-from kubeflow_eks.operate.target import Target
+from kubeflow_eks.operate.target import Target, refusing_on_failure
 
 SEE_STATUS = "`kubeflow-eks status` finds the usual causes."
 
@@ -37,8 +38,10 @@ class Visit:
         if team and team not in teams:
             fix = f"{did_you_mean(team, teams)}The teams are {', '.join(teams)}."
             raise Refusal(Finding("--team", f"{team!r} is not a deployed team", fix))
-        url, bucket = stack.outputs["url"], stack.outputs["artifactBucket"]
-        return cls(target, url, bucket, stack.cluster, team or teams[0], timeout_seconds)
+        team = team or teams[0]
+        # A stack that 0.1 deployed has only the one.
+        bucket = stack.outputs["teams"][team].get("bucket", stack.outputs["artifactBucket"])
+        return cls(target, stack.outputs["url"], bucket, stack.cluster, team, timeout_seconds)
 
     def require_containers(self, done_so_far: str = "") -> None:
         if self._nodes_are_simulated:
@@ -52,6 +55,21 @@ class Visit:
                 problem = f"after {self.timeout_seconds:g} s: {reason}"
                 raise Refusal(Finding(what, problem, f"{SEE_STATUS} If images are slow to pull, raise --timeout."))
             time.sleep(self.poll_seconds)
+
+    @contextmanager
+    def using_bucket(self) -> Iterator[None]:
+        fix = "Run this with AWS credentials that may list the bucket, and write and delete in it."
+        with refusing_on_failure(f"s3://{self.bucket}", "could not be used", fix):
+            yield
+
+    def keys_under(self, prefix: str) -> list[str]:
+        with self.using_bucket():
+            return self.target.every("s3", "list_objects_v2", "Contents[].Key", Bucket=self.bucket, Prefix=prefix)
+
+    def delete_under(self, prefix: str) -> None:
+        with self.using_bucket():
+            for key in self.keys_under(prefix):
+                self.target.client("s3").delete_object(Bucket=self.bucket, Key=key)
 
     @cached_property
     def shell_image(self) -> str:

@@ -9,6 +9,7 @@ from kubeflow_eks.manifests.apps.team_pipelines import EDITOR
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.images import images_in
 from kubeflow_eks.manifests.objects import dig, new, plain_name
+from kubeflow_eks.manifests.stores import team_prefix
 from kubeflow_eks.manifests.workloads import NO_SIDECAR
 from kubeflow_eks.operate.live_objects import holds, kind_of, named
 from kubeflow_eks.operate.outcome import CannotCheck
@@ -55,15 +56,20 @@ def run_trial(visit: Visit, clean_up: ExitStack) -> None:
 
 
 def serve_model(visit: Visit, clean_up: ExitStack) -> None:
-    """A custom predictor, so that it needs no model file and no way to the internet."""
+    """KServe loads a file from the team's bucket. The predictor is our own, so it needs no way to the internet."""
+    folder = f"{team_prefix(visit.team)}models/{visit.name}/"
+    clean_up.callback(visit.delete_under, folder)
+    with visit.using_bucket():
+        visit.target.client("s3").put_object(Bucket=visit.bucket, Key=f"{folder}model", Body=b"weights")
     server = {
         "name": "kserve-container",
         "image": visit.shell_image,
-        "command": ["httpd", "-f", "-p", "8080", "-h", "/tmp"],
+        "command": ["sh", "-c", "test -s /mnt/models/model && exec httpd -f -p 8080 -h /mnt/models"],
+        "env": [{"name": "STORAGE_URI", "value": f"s3://{visit.bucket}/{folder}"}],
         "ports": [{"containerPort": 8080, "protocol": "TCP"}],
         "resources": _SMALL,
     }
-    spec = {"predictor": {"serviceAccountName": EDITOR, "containers": [server]}}
+    spec = {"predictor": {"containers": [server]}}
     model = new("serving.kserve.io/v1beta1", "InferenceService", visit.team, visit.name, spec=spec)
     _run(visit, clean_up, model, lambda live: holds(live, "Ready"))
 

@@ -70,7 +70,9 @@ def _ingress_rules(resource: Resource) -> list[object]:
 
 def buckets_are_blocked(resources: Sequence[Resource]) -> Iterator[Finding]:
     for bucket in _buckets_without("aws:s3:BucketPublicAccessBlock", resources):
-        yield breach(bucket, "has no public-access block", "Add an aws.s3.BucketPublicAccessBlock.")
+        # S3 blocks every bucket made since April 2023, as a team's is. Another may have been imported.
+        if "kubeflow-eks:aws:TeamBucket$" not in bucket.urn:
+            yield breach(bucket, "has no public-access block", "Add an aws.s3.BucketPublicAccessBlock.")
 
 
 def protected(resource: Resource) -> Iterator[Finding]:

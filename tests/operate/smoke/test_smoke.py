@@ -19,6 +19,7 @@ from kubeflow_eks.settings import load_config
 from tests.stacks import NO_APP, config_of
 
 ARTIFACT = "private-artifacts/demo/v2/artifacts/smoke-1/run/greet/1/greeting"
+MODEL = "private-artifacts/demo/models/smoke-1/"
 READY = {"readyReplicas": 1, "trialsSucceeded": 1, "conditions": [{"type": "Ready", "status": "True"}]}
 
 
@@ -85,12 +86,15 @@ def results(platform, app=None):
     visit = Visit(target, f"http://127.0.0.1:{platform.server_port}", "bucket", platform, "demo", 0, name="smoke-1")
     with Stubber(s3) as stubber:
         listing = {"Bucket": "bucket", "Prefix": "private-artifacts/demo/v2/artifacts/smoke-1/"}
-        for _ in range(1 + (platform.run_state == "SUCCEEDED")):
+        if app == "kserve":
+            platform.keys, listing["Prefix"] = [f"{MODEL}model"], MODEL
+            stubber.add_response("put_object", {}, {"Bucket": "bucket", "Key": f"{MODEL}model", "Body": b"weights"})
+        for _ in range(1 + (app == "pipelines" and platform.run_state == "SUCCEEDED")):
             stubber.add_response("list_objects_v2", {"Contents": [{"Key": key} for key in platform.keys]}, listing)
         for key in platform.keys:
             stubber.add_response("delete_object", {}, {"Bucket": "bucket", "Key": key})
         found = {result.name.split()[1].strip(","): result for result in smoke(visit)}
-        if app == "pipelines" and platform.runtime:
+        if app == "kserve" or (app == "pipelines" and platform.runtime):
             stubber.assert_no_pending_responses()
     assert platform.present == set()
     return found

@@ -39,7 +39,23 @@ class InEmulator(StandIns):
                 fields = {field: inputs[field[0].lower() + field[1:]] for field in ("Protocol", "VpcId", "TargetType")}
                 made = client("elbv2").create_target_group(Name=name, Port=int(inputs["port"]), **fields)
                 return {"arn": made["TargetGroups"][0]["TargetGroupArn"]}
+            case "ManagedNodeGroup":
+                self._make_scaling_group(name, inputs)
         return {}
+
+    def _make_scaling_group(self, name, inputs):
+        """As EKS would for a group, but with no instance."""
+        template = {"InstanceType": inputs["instanceTypes"][0], "ImageId": "ami-12345678"}
+        self.emulator.client("ec2").create_launch_template(LaunchTemplateName=name, LaunchTemplateData=template)
+        tags = {"k8s.io/cluster-autoscaler/enabled": "true", "k8s.io/cluster-autoscaler/kubeflow-dev": "owned"}
+        self.emulator.client("autoscaling").create_auto_scaling_group(
+            AutoScalingGroupName=name,
+            LaunchTemplate={"LaunchTemplateName": name, "Version": "1"},
+            AvailabilityZones=[f"{self.region}{name[-1]}"],
+            MinSize=0,
+            MaxSize=int(inputs["scalingConfig"]["maxSize"]),
+            Tags=[{"Key": key, "Value": value} for key, value in tags.items()],
+        )
 
 
 @contextmanager

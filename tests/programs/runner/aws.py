@@ -33,7 +33,7 @@ class Call:
 
 def host_names(region):
     around = ("", "s3.", f"{region}.", f"s3.{region}.", f"dualstack.{region}.", f"s3.dualstack.{region}.")
-    return [f"*.{part}amazonaws.com" for part in around]
+    return [HUB, *(f"*.{part}amazonaws.com" for part in around)]
 
 
 class AwsFront:
@@ -84,7 +84,7 @@ class AwsFront:
             return self._assume(asked["RoleArn"], asked["WebIdentityToken"])
         signed = _CREDENTIAL.search(headers.get("authorization") or f"Credential={asked.get('X-Amz-Credential')}")
         role, service = (self._sessions.get(signed[1]), signed[2]) if signed else (None, "s3")
-        if service == "s3" and not host.startswith("s3."):
+        if service == "s3" and ".s3." in host:
             path = f"/{host.partition('.s3.')[0]}{path}"
         action, resource, context = self._meaning(service, method, unquote(path), asked, headers, body)
         statements = statements_of(self.plan, role) if role else []

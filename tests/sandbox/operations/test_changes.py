@@ -210,10 +210,31 @@ def test_a_lost_cluster_comes_back_with_its_data_and_its_teams_volumes(live):
 
     eventually(assert_bound)
     assert kept() == before
-    assert len(before) == 4
+    assert len(before) == 5
     assert "Giving" not in live.cli("recover", "--yes")
     live.cli("status")
     live.pulumi("preview", "--refresh", "--expect-no-changes")
+
+
+def test_a_removed_teams_bucket_stays_whole_and_a_team_of_another_name_adopts_it(live):
+    s3, urns = live.aws("s3"), rf"(:Namespace::{TEAM}|:Bucket::.*-team-{TEAM})$"
+    bucket, namespace = sorted((e for e in live.resources() if re.search(urns, e["urn"])), key=lambda e: e["type"])
+
+    def held():
+        asked = {"Bucket": bucket["id"]}
+        keys = [each["Key"] for each in s3.list_object_versions(**asked)["Versions"]]
+        return keys, s3.get_bucket_versioning(**asked)["Status"], s3.get_bucket_policy(**asked)["Policy"]
+
+    before = held()
+    for entry in (bucket, namespace):
+        live.run("pulumi", "state", "unprotect", "--yes", entry["urn"])
+    live.set(teams={}, patches=[])
+    live.pulumi("up", "--yes")
+    assert held() == before
+    live.set(teams={"heir": {"owner": "you@example.com", "adoptBucket": bucket["id"]}})
+    live.pulumi("up", "--yes")
+    assert (held(), bucket["id"] in live.run("pulumi", "stack", "output", "teams").stdout) == (before, True)
+    live.pulumi("preview", "--expect-no-changes")
 
 
 def run_step_of(live, workflow, words, *variables, succeeds=True):

@@ -11,10 +11,13 @@ from kubeflow_eks.sandbox.plugins.wire import Properties
 _AUTO_NAMED = "pulumi.com/autonamed"
 _WAIT_FOR = "pulumi.com/waitFor"
 _PROPAGATION = "pulumi.com/deletionPropagationPolicy"
+_FORCE = "pulumi.com/patchForce"
 _TIMEOUT = "pulumi.com/timeoutSeconds"
 
 
 class Objects:
+    _known_annotations: tuple[str, ...] = (_WAIT_FOR, _PROPAGATION, _TIMEOUT)
+
     def __init__(self, programs: Programs, *immutable: PropertyPath) -> None:
         self._programs = programs
         self.replaced_by = (("metadata", "name"), ("metadata", "namespace"), *immutable)
@@ -24,7 +27,7 @@ class Objects:
         if not isinstance(metadata, dict) or not isinstance(metadata.get("annotations") or {}, dict):
             return news  # not known yet
         for key in _annotations(news):
-            if key.startswith("pulumi.com/") and key not in (_WAIT_FOR, _PROPAGATION, _TIMEOUT):
+            if key.startswith("pulumi.com/") and key not in self._known_annotations:
                 raise PluginError(f"The sandbox's Kubernetes plugin does not cover the annotation {key}.")
         if metadata.get("name"):
             return news
@@ -48,7 +51,8 @@ class Objects:
 
     def update(self, inputs: Properties, seconds: float) -> Properties:
         flags = "--server-side", "--field-manager=pulumi-kubernetes", "--validate=false", "--output=json"
-        live: Properties = json.loads(self._kubectl(inputs, "apply", *flags))
+        force = f"--force-conflicts={_annotations(inputs).get(_FORCE, 'false')}"
+        live: Properties = json.loads(self._kubectl(inputs, "apply", *flags, force))
         deadline = time.monotonic() + _timeout(inputs, seconds)
         try:
             if wait_for := _annotations(inputs).get(_WAIT_FOR):
@@ -95,6 +99,20 @@ class Objects:
 
     def _kubectl(self, item: Properties, *arguments: str) -> str:
         return self._programs.kubectl(*arguments, "--filename=-", stdin=item)
+
+
+class Patches(Objects):
+    """Some fields of an object that is another's. Deleting the patch gives them up, and leaves the object."""
+
+    _known_annotations = (_FORCE,)
+
+    def create(self, inputs: Properties, seconds: float) -> Properties:
+        return self.update(inputs, seconds)
+
+    def delete(self, item: Properties, seconds: float) -> None:
+        if self.read(item):
+            metadata = {field: item["metadata"][field] for field in ("name", "namespace")}
+            self.update({"apiVersion": item["apiVersion"], "kind": item["kind"], "metadata": metadata}, seconds)
 
 
 def _annotations(item: Properties) -> dict[str, str]:

@@ -11,7 +11,7 @@ from google.protobuf.empty_pb2 import Empty
 from pulumi.runtime.proto import plugin_pb2, provider_pb2, provider_pb2_grpc, status_pb2
 
 from kubeflow_eks.sandbox.plugins.kubernetes.differences import PropertyPath, differences, overlaps, spelt
-from kubeflow_eks.sandbox.plugins.kubernetes.objects import Objects
+from kubeflow_eks.sandbox.plugins.kubernetes.objects import Objects, Patches
 from kubeflow_eks.sandbox.plugins.kubernetes.programs import NotReady, Programs
 from kubeflow_eks.sandbox.plugins.kubernetes.releases import Releases
 from kubeflow_eks.sandbox.plugins.serving import PluginError
@@ -100,6 +100,8 @@ class KubernetesProvider(provider_pb2_grpc.ResourceProviderServicer):
                 return Releases(self._programs)
             case "batch/v1:Job":
                 return Objects(self._programs, ("spec", "selector"), ("spec", "template"))
+            case "core/v1:ServiceAccountPatch":
+                return Patches(self._programs)
             case kind if kind == "core/v1:Namespace" or _CUSTOM_RESOURCE.fullmatch(kind):
                 return Objects(self._programs)
         raise PluginError(f"The sandbox's Kubernetes plugin does not cover {token}. Install the real plugin to use it.")
