@@ -77,6 +77,7 @@ def look_up_account(settings: Settings, sources: SourceKind) -> Account:
             permissions_boundary=settings.iam.permissions_boundary,
             redundant=settings.redundant,
             protect_data=settings.protect_data,
+            key_arn=settings.encryption.key_arn,
         ),
         network=network,
         zones=zones,

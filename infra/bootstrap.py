@@ -40,12 +40,14 @@ def bootstrap() -> dict[str, pulumi.Input[str]]:
         provider_arn=provider_arn,
         state=state,
         deploy_policy_arns=config.get_object("deployPolicyArns") or [environment.aws_policy("AdministratorAccess")],
+        people=bool(config.get_bool("people")),
     )
     return {
         "backend": state.backend,
         "secretsProvider": state.secrets_provider,
         "previewRole": roles.preview_arn,
         "deployRole": roles.deploy_arn,
+        **({"peopleRole": roles.people_arn} if roles.people_arn else {}),
         "oidcProviderArn": provider_arn,
     }
 

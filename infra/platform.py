@@ -319,7 +319,7 @@ class Platform:
                 bucket=bucket,
                 own_bucket=self.stores.team_buckets[name],
                 pipelines=pipelines,
-                opts=needs,
+                opts=needs.merge(after(self.external_secrets if team.secret_ids else None)),
             )
             for name, team in self.settings.teams.items()
         }

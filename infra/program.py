@@ -12,7 +12,7 @@ from kubeflow_eks.manifests.blueprint import draw_blueprint
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.sources import requested_sources
 from kubeflow_eks.settings import Settings, witness
-from kubeflow_eks.settings.engine import engine_config, load_from_engine
+from kubeflow_eks.settings.engine import engine_config, is_real_engine, load_from_engine
 from kubeflow_eks.settings.loader import merged_settings
 from kubeflow_eks.settings.notes import notes
 
@@ -36,7 +36,7 @@ def build_platform(settings: Settings | None = None, opts: pulumi.ResourceOption
         try:
             _require_the_stacks_provider(settings, opts)
             catalog = Catalog(requested_sources())
-            blueprint = draw_blueprint(settings, catalog)
+            blueprint = draw_blueprint(settings, catalog, _directory(settings))
             with witness.own_lookups():
                 account = look_up_account(settings, catalog.sources)
         except Refusal as refusal:
@@ -45,6 +45,16 @@ def build_platform(settings: Settings | None = None, opts: pulumi.ResourceOption
         pulumi.log.warn(str(located(finding)))
     with _refusing():  # A chart's folder may not be writable.
         return Platform(settings, account, blueprint, opts)
+
+
+def _directory(settings: Settings) -> dict[str, list[str]]:
+    if not (settings.login.directory and is_real_engine()):
+        return {}
+    # Pulumi has no function for the people in a group of Cognito's. Imported here, since boto3 is slow to load.
+    from kubeflow_eks.operate.directory import read_groups
+    from kubeflow_eks.operate.target import Target
+
+    return read_groups(Target.of_config(settings, engine_config(), pulumi.get_stack()), pulumi.log.warn)
 
 
 def _require_the_stacks_provider(settings: Settings, opts: pulumi.ResourceOptions | None) -> None:

@@ -39,7 +39,9 @@ class Stores:
         )
         self.bucket = ArtifactBucket(name, environment=environment)
         self.team_buckets = {
-            team: TeamBucket(f"{name}-team-{team}", environment=environment, adopt=entry.adopt_bucket)
+            team: TeamBucket(
+                f"{name}-team-{team}", environment=environment.for_team(team, entry.tags), adopt=entry.adopt_bucket
+            )
             for team, entry in settings.teams.items()
         }
         self.backups = VolumeBackups(name, environment=environment) if settings.protect_data else None

@@ -106,7 +106,7 @@ def test_a_project_from_a_git_url_is_pinned_to_its_commit(tmp_path):
         sys.executable, pip / "pip", "install", "--dry-run", "--no-deps", "--ignore-installed", pin
     )
     workflows = {path.stem for path in (project / ".github/workflows").iterdir()}
-    assert workflows == {"deploy", "drift", "gate", "review"}
+    assert workflows == {"deploy", "drift", "gate", "people", "review"}
 
 
 def test_new_overwrites_nothing(tmp_path):

@@ -53,6 +53,7 @@ class Efs(Component):
         file_system = aws.efs.FileSystem(
             self._prefix,
             encrypted=True,
+            kms_key_id=self._environment.key_arn,
             throughput_mode="elastic",
             lifecycle_policies=[
                 {"transition_to_ia": f"AFTER_{infrequent_after_days}_DAY{'S' * (infrequent_after_days > 1)}"},

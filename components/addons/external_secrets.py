@@ -9,7 +9,7 @@ from components.aws.secrets import StoredSecret
 from components.component import Component
 from components.release import Installer
 from kubeflow_eks.manifests.apps.external_secrets import CHART, NAMESPACE, READER, STORE
-from kubeflow_eks.manifests.iam import allow
+from kubeflow_eks.manifests.iam import allow, key_use
 
 # An edited ExternalSecret stays Ready with its old value. A new one is Ready only once the new value has arrived.
 SYNCED = pulumi.ResourceOptions(replace_on_changes=["spec"], delete_before_replace=True)
@@ -28,9 +28,8 @@ class ExternalSecrets(Component):
         super().__init__("addons:ExternalSecrets", name, opts)
         actions = ["secretsmanager:GetSecretValue", "secretsmanager:DescribeSecret"]
         statements = [allow(actions, [secret.arn for secret in secrets])]
-        if keys := [secret.kms_key_arn for secret in secrets if secret.kms_key_arn]:
-            service = f"secretsmanager.{roles.environment.region}.amazonaws.com"
-            statements.append(allow(["kms:Decrypt"], keys, {"StringEquals": {"kms:ViaService": service}}))
+        for key in sorted({secret.kms_key_arn for secret in secrets if secret.kms_key_arn}):
+            statements += key_use(key, roles.environment.service_host("secretsmanager"))
         role = roles.create("secrets", NAMESPACE, READER, statements, opts=self.child())
         controller = installer.knowing(role).release(CHART.name, self.child())
         installer.single(f"ClusterSecretStore/{STORE}", self.child(after=[controller]))

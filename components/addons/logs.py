@@ -26,6 +26,7 @@ class Logs(Component):
             f"{name}-containers",
             name=f"/aws/eks/{name}/containers",
             retention_in_days=settings.retention_days,
+            kms_key_id=environment.key_arn,
             tags=environment.tags,
             opts=self.child(),
         )

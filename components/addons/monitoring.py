@@ -50,7 +50,10 @@ class Monitoring(Component):
         super().__init__("addons:Monitoring", name, opts)
         self._prefix, self._environment = name, environment
         self.topic_arn = (
-            settings.topic_arn or aws.sns.Topic(f"{name}-alerts", tags=self._environment.tags, opts=self.child()).arn
+            settings.topic_arn
+            or aws.sns.Topic(
+                f"{name}-alerts", kms_master_key_id=environment.key_arn, tags=self._environment.tags, opts=self.child()
+            ).arn
         )
         if database:
             self._alarms("mysql", "AWS/RDS", {"DBInstanceIdentifier": database.instance.identifier}, _DATABASE_ALARMS)

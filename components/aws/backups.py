@@ -17,7 +17,9 @@ class VolumeBackups(Component):
         super().__init__("aws:VolumeBackups", name, opts)
         cluster, name = name, f"{name}-volumes"
         # AWS refuses to delete a vault that has backups. Left behind, they expire, and an empty vault is free.
-        vault = aws.backup.Vault(name, tags=environment.tags, opts=self.child(retain_on_delete=True))
+        vault = aws.backup.Vault(
+            name, kms_key_arn=environment.key_arn, tags=environment.tags, opts=self.child(retain_on_delete=True)
+        )
         plan = aws.backup.Plan(
             name,
             rules=[
@@ -34,6 +36,7 @@ class VolumeBackups(Component):
         role = Role(
             f"{name}-backup",
             environment=environment,
+            purpose="backup",
             trust=trust_service("backup.amazonaws.com"),
             policy_arns=[environment.aws_policy("service-role/AWSBackupServiceRolePolicyForBackup")],
             opts=self.child(),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_aws as aws
 
-from components.aws.private_bucket import remove_leftovers, require_tls, secure_bucket, set_versioning
+from components.aws.private_bucket import encrypt, remove_leftovers, require_tls, secure_bucket, set_versioning
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.iam import Statement, allow
@@ -16,27 +16,29 @@ _OLD_VERSION_DAYS = 30
 _LONGEST_NAME = 55
 
 
+def bucket_access(arn: pulumi.Input[str], prefix: str, *, writes: bool) -> list[Statement]:
+    """Lets a role list and read, or also write and delete, under a prefix. An empty one is the whole bucket."""
+    actions = ["s3:GetObject", *(["s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"] if writes else [])]
+    # HeadBucket names no prefix, so only the right with no condition allows it.
+    within = {"StringLike": {"s3:prefix": [f"{prefix}*"]}} if prefix else None
+    return [
+        allow(actions, [pulumi.Output.concat(arn, f"/{prefix}*")]),
+        allow(["s3:ListBucket"], [arn], within),
+        allow(["s3:GetBucketLocation"], [arn]),
+    ]
+
+
 class Bucket(Component):
     name: pulumi.Output[str]
     arn: pulumi.Output[str]
 
     def access_to(self, prefix: str = "") -> Sequence[Statement]:
         """Lets a role list, read, write and delete everything, or under one prefix, which ends in a slash."""
-        actions = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
-        # HeadBucket names no prefix, so only the right with no condition allows it.
-        within = {"StringLike": {"s3:prefix": [f"{prefix}*"]}} if prefix else None
-        return [
-            allow(actions, [self._objects(prefix)]),
-            allow(["s3:ListBucket"], [self.arn], within),
-            allow(["s3:GetBucketLocation"], [self.arn]),
-        ]
+        return bucket_access(self.arn, prefix, writes=True)
 
     def reading(self, prefix: str = "") -> Sequence[Statement]:
         """Lets a role read, by name, everything or what is under one prefix."""
-        return [allow(["s3:GetObject"], [self._objects(prefix)])]
-
-    def _objects(self, prefix: str) -> pulumi.Output[str]:
-        return pulumi.Output.concat(self.arn, f"/{prefix}*")
+        return [allow(["s3:GetObject"], [pulumi.Output.concat(self.arn, f"/{prefix}*")])]
 
 
 class ArtifactBucket(Bucket):
@@ -49,12 +51,19 @@ class ArtifactBucket(Bucket):
             name, force_destroy=not protected, tags=environment.tags, opts=self.child(protect=protected)
         )
         self.name, self.arn = bucket.bucket, bucket.arn
-        secure_bucket(name, bucket, owner=self, versioned=protected, old_version_days=_OLD_VERSION_DAYS)
+        secure_bucket(
+            name,
+            bucket,
+            owner=self,
+            versioned=protected,
+            old_version_days=_OLD_VERSION_DAYS,
+            key_arn=environment.key_arn,
+        )
         self.register_outputs({"name": self.name})
 
 
 class TeamBucket(Bucket):
-    """S3 encrypts a new bucket and blocks public access to it unasked. While data is protected, it outlives its team."""
+    """S3 encrypts a new bucket and blocks public access unasked. While data is protected, it outlives its team."""
 
     def __init__(
         self, name: str, *, environment: Environment, adopt: str | None, opts: pulumi.ResourceOptions | None = None
@@ -71,6 +80,8 @@ class TeamBucket(Bucket):
         )
         self.name, self.arn = bucket.bucket, bucket.arn
         require_tls(name, bucket, kept)
+        if environment.key_arn:
+            encrypt(name, bucket, environment.key_arn, kept)
         versioning = [set_versioning(name, bucket, True, kept)] if protected else []
         remove_leftovers(name, bucket, _OLD_VERSION_DAYS, self.child(after=versioning, retain_on_delete=protected))
         self.register_outputs({})

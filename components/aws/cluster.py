@@ -47,6 +47,7 @@ class Cluster(Component):
         role = Role(
             f"{name}-cluster",
             environment=environment,
+            purpose="cluster",
             trust=trust_service("eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"]),
             policy_arns=[environment.aws_policy("AmazonEKSClusterPolicy")],
             opts=self.child(),
@@ -55,7 +56,8 @@ class Cluster(Component):
         logs = aws.cloudwatch.LogGroup(
             f"{name}-cluster",
             name=f"/aws/eks/{name}/cluster",
-            retention_in_days=90 if environment.redundant else 14,
+            retention_in_days=settings.log_retention_days or (90 if environment.redundant else 14),
+            kms_key_id=environment.key_arn,
             tags=environment.tags,
             opts=self.child(),
         )
@@ -69,6 +71,7 @@ class Cluster(Component):
             private_subnet_ids=list(subnet_ids[:2]),
             service_role=role.resource,
             kubernetes_service_ip_address_range=service_cidr,
+            encryption_config_key_arn=environment.key_arn,
             deletion_protection=environment.protect_data,
             # Unset, pulumi-eks writes the deployer's AWS_PROFILE into the state, and every other machine sees a change.
             provider_credential_opts=eks.KubeconfigOptionsArgs(),

@@ -1,7 +1,7 @@
 """The EKS add-ons: those that nodes need in order to join, and those that need nodes."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pulumi
@@ -12,6 +12,7 @@ from components.aws.half_made import AFTER_A_FAILURE
 from components.aws.iam import Role
 from components.component import Component
 from components.environment import Environment
+from kubeflow_eks.manifests.iam import Statement, allow
 
 
 class _Addons(Component):
@@ -39,11 +40,13 @@ class _Addons(Component):
             ),
         )
 
-    def _role(self, service_account: str, aws_policy: str) -> Role:
+    def _role(self, service_account: str, aws_policy: str, statements: Sequence[Statement] = ()) -> Role:
         return Role(
             f"{self._prefix}-{service_account}",
             environment=self._environment,
+            purpose=service_account,
             trust=self._cluster.pod_identity.trust("kube-system", service_account),
+            statements=statements,
             policy_arns=[self._environment.aws_policy(aws_policy)],
             opts=self.child(),
         )
@@ -82,7 +85,18 @@ class ClusterServices(_Addons):
         self.volumes = self._addon(
             "aws-ebs-csi-driver",
             {"controller": {"extraVolumeTags": dict(environment.tags)}},
-            self._role("ebs-csi-controller-sa", "service-role/AmazonEBSCSIDriverPolicy"),
+            self._role("ebs-csi-controller-sa", "service-role/AmazonEBSCSIDriverPolicy", _volume_key(environment)),
         )
         self._addon("metrics-server")
         self.register_outputs({})
+
+
+def _volume_key(environment: Environment) -> list[Statement]:
+    if not (key := environment.key_arn):
+        return []
+    actions = ["Decrypt", "DescribeKey", "GenerateDataKeyWithoutPlaintext", "ReEncryptFrom", "ReEncryptTo"]
+    through_ec2 = {"StringLike": {"kms:ViaService": environment.service_host("ec2")}}
+    return [
+        allow([f"kms:{action}" for action in actions], [key], through_ec2),
+        allow(["kms:CreateGrant"], [key], {"Bool": {"kms:GrantIsForAWSResource": "true"}}),
+    ]

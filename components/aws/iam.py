@@ -9,7 +9,7 @@ import pulumi_aws as aws
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.iam import Statement
-from kubeflow_eks.settings.names import fingerprint, shortened
+from kubeflow_eks.settings.names import PURPOSE_TAG, fingerprint, shortened
 
 # IAM allows 64 characters, and Pulumi adds 8.
 _LONGEST_ROLE_NAME = 56
@@ -59,6 +59,7 @@ class Role(Component):
         *,
         environment: Environment,
         trust: pulumi.Input[Statement],
+        purpose: str | None = None,
         statements: Sequence[pulumi.Input[Statement]] = (),
         policy_arns: Sequence[str] = (),
         session_seconds: int | None = None,
@@ -71,7 +72,8 @@ class Role(Component):
             assume_role_policy=policy_document([trust]),
             max_session_duration=session_seconds,
             permissions_boundary=environment.permissions_boundary,
-            tags=environment.tags,
+            # A role's name ends at random, so another account's policy can know it only by its tags.
+            tags={**environment.tags, PURPOSE_TAG: purpose or name},
             opts=self.child(),
         )
         policies: list[pulumi.CustomResource] = [

@@ -38,6 +38,7 @@ class LoadBalancer(Component):
     ) -> None:
         super().__init__("aws:LoadBalancer", name, opts)
         self._prefix, self._environment, self._settings = name, environment, settings
+        logs = settings.access_logs
         self._balancer = aws.lb.LoadBalancer(
             name,
             load_balancer_type="application",
@@ -46,9 +47,17 @@ class LoadBalancer(Component):
             security_groups=[self._security_group(vpc_id, node_security_group_id)],
             idle_timeout=_IDLE_SECONDS,
             drop_invalid_header_fields=True,
+            access_logs=logs
+            and aws.lb.LoadBalancerAccessLogsArgs(bucket=logs.bucket, prefix=logs.prefix, enabled=True),
             tags=environment.tags,
             opts=self.child(),
         )
+        if settings.web_acl_arn:
+            # A load balancer has one at most, so deleting the old one last would remove the new.
+            opts = self.child(delete_before_replace=True)
+            aws.wafv2.WebAclAssociation(
+                name, resource_arn=self._balancer.arn, web_acl_arn=settings.web_acl_arn, opts=opts
+            )
         self.host = pulumi.Output.from_input(settings.host or self._balancer.dns_name.apply(str.lower))
         self.target_group_arn = aws.lb.TargetGroup(
             name,

@@ -51,6 +51,7 @@ class Nodes(Component):
         self._role = Role(
             f"{name}-nodes",
             environment=environment,
+            purpose="nodes",
             trust=trust_service("ec2.amazonaws.com"),
             policy_arns=[environment.aws_policy(policy) for policy in _NODE_POLICIES],
             opts=self.child(),
@@ -119,6 +120,7 @@ class Nodes(Component):
                         "volume_size": group.disk_gib,
                         "volume_type": "gp3",
                         "encrypted": "true",
+                        **({"kms_key_id": key} if (key := self._environment.key_arn) else {}),
                         "delete_on_termination": "true",
                     },
                 }

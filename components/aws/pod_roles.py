@@ -28,6 +28,8 @@ class PodRoles(Component):
         service_account: str,
         statements: Sequence[pulumi.Input[Statement]],
         *,
+        purpose: str | None = None,
+        environment: Environment | None = None,
         also_for: Sequence[str] = (),
         policy_arns: Sequence[str] = (),
         opts: pulumi.ResourceOptions | None = None,
@@ -35,7 +37,8 @@ class PodRoles(Component):
         """Makes a role that only these service accounts can take. Returns the value of the first one's token."""
         role = Role(
             f"{self._prefix}-{name}",
-            environment=self.environment,
+            environment=environment or self.environment,
+            purpose=purpose or name,
             trust=self._identity.trust(namespace, service_account, *also_for),
             statements=statements,
             policy_arns=policy_arns,

@@ -28,6 +28,12 @@ def secure_bucket(
     )
     # S3 refuses to change a bucket's policy and its public-access block at the same time.
     require_tls(name, bucket, owner.child(after=[private]))
+    encrypt(name, bucket, key_arn, owner.child())
+    versioning = set_versioning(name, bucket, versioned, owner.child())
+    remove_leftovers(name, bucket, old_version_days, owner.child(after=[versioning]))
+
+
+def encrypt(name: str, bucket: aws.s3.Bucket, key_arn: pulumi.Input[str] | None, opts: pulumi.ResourceOptions) -> None:
     encryption: aws.s3.BucketServerSideEncryptionConfigurationRuleArgsDict = (
         {"apply_server_side_encryption_by_default": {"sse_algorithm": "AES256"}}
         if key_arn is None
@@ -36,9 +42,7 @@ def secure_bucket(
             "bucket_key_enabled": True,
         }
     )
-    aws.s3.BucketServerSideEncryptionConfiguration(name, bucket=bucket.bucket, rules=[encryption], opts=owner.child())
-    versioning = set_versioning(name, bucket, versioned, owner.child())
-    remove_leftovers(name, bucket, old_version_days, owner.child(after=[versioning]))
+    aws.s3.BucketServerSideEncryptionConfiguration(name, bucket=bucket.bucket, rules=[encryption], opts=opts)
 
 
 def require_tls(name: str, bucket: aws.s3.Bucket, opts: pulumi.ResourceOptions) -> None:

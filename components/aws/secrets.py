@@ -83,10 +83,11 @@ class Secrets(Component):
         name = f"{self._prefix}-{secret}"
         entry = aws.secretsmanager.Secret(
             name,
+            kms_key_id=self._environment.key_arn,
             recovery_window_in_days=30 if self._environment.protect_data else 0,
             tags=self._environment.tags,
             opts=self.child(),
         )
         hidden: pulumi.Output[str] = pulumi.Output.secret(value)
         version = aws.secretsmanager.SecretVersion(name, secret_id=entry.id, secret_string=hidden, opts=self.child())
-        return StoredSecret(entry.arn, version.version_id)
+        return StoredSecret(entry.arn, version.version_id, self._environment.key_arn)

@@ -1,4 +1,4 @@
-"""The two roles that GitHub's workflows take: one that reads a stack, and one that deploys it."""
+"""The roles that GitHub's workflows take: to read a stack, to deploy it, and to apply its joiners and leavers."""
 
 from collections.abc import Sequence
 
@@ -31,6 +31,7 @@ class WorkflowRoles(Component):
         provider_arn: pulumi.Input[str],
         state: StateStore,
         deploy_policy_arns: Sequence[str],
+        people: bool = False,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("aws:WorkflowRoles", name, opts)
@@ -42,23 +43,37 @@ class WorkflowRoles(Component):
 
         secrets = environment.arn("secretsmanager", f"secret:{name}-*")
         of_this_stack = {"StringEquals": {f"aws:ResourceTag/{STACK_TAG}": stack}}
-        self.preview_arn = Role(
-            f"{name}-preview",
-            environment=environment,
-            trust=trust("preview", "drift"),
-            policy_arns=[environment.aws_policy("ReadOnlyAccess")],
-            statements=[
-                *state.reading(),
-                # A refresh reads each secret's value, which the state holds in any case.
-                allow(["secretsmanager:GetSecretValue"], [secrets], of_this_stack),
-                # ReadOnlyAccess would let it read every bucket's contents.
-                {"Effect": "Deny", "Action": ["s3:GetObject", "s3:GetObjectVersion"], "NotResource": [state.objects]},
-            ],
-            opts=self.child(),
-        ).arn
+        its_secrets = {"StringLike": {"kms:EncryptionContext:SecretARN": secrets}}
+
+        def reader(purpose: str, jobs: Sequence[str], of_state: Sequence[Statement]) -> pulumi.Output[str]:
+            return Role(
+                f"{name}-{purpose}",
+                environment=environment,
+                purpose=purpose,
+                trust=trust(*jobs),
+                policy_arns=[environment.aws_policy("ReadOnlyAccess")],
+                statements=[
+                    *of_state,
+                    # A refresh reads each secret's value, which the state holds in any case.
+                    allow(["secretsmanager:GetSecretValue"], [secrets], of_this_stack),
+                    allow(["kms:Decrypt"], [environment.arn("kms", "key/*")], its_secrets),
+                    # ReadOnlyAccess would let it read every bucket's contents.
+                    {
+                        "Effect": "Deny",
+                        "Action": ["s3:GetObject", "s3:GetObjectVersion"],
+                        "NotResource": [state.objects],
+                    },
+                ],
+                opts=self.child(),
+            ).arn
+
+        self.preview_arn = reader("preview", ["preview", "drift"], state.reading())
+        # It needs no approval, so in AWS it can change the state alone.
+        self.people_arn = reader("people", ["people"], state.writing()) if people else None
         self.deploy_arn = Role(
             f"{name}-deploy",
             environment=environment,
+            purpose="deploy",
             trust=trust("deploy"),
             policy_arns=deploy_policy_arns,
             statements=state.writing(),

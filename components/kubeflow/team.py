@@ -1,20 +1,23 @@
 """One team: its roles in AWS, its Namespace, its people and its Profile."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
-from components.aws.bucket import ArtifactBucket, TeamBucket
+from components.aws.bucket import ArtifactBucket, TeamBucket, bucket_access
 from components.aws.iam import policy_document
 from components.aws.pod_roles import PodRoles
 from components.component import Component
-from components.release import Installer
+from components.release import Installer, TokenValues
 from kubeflow_eks.manifests.addons.efs import CLAIM, claim_key
+from kubeflow_eks.manifests.apps import team_secrets
+from kubeflow_eks.manifests.apps.external_secrets import READER
 from kubeflow_eks.manifests.apps.pipelines import ARTIFACT_PROXY
 from kubeflow_eks.manifests.apps.team_pipelines import EDITOR
 from kubeflow_eks.manifests.apps.teams import DEFAULT_ACCOUNT, accounts_with_role, release_name
-from kubeflow_eks.manifests.iam import Statement
+from kubeflow_eks.manifests.iam import Statement, key_use
 from kubeflow_eks.manifests.stores import team_prefix
 from kubeflow_eks.settings.teams import TeamSettings
 
@@ -46,20 +49,24 @@ class Team(Component):
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("kubeflow:Team", name, opts)
-        role = roles.create(
-            f"team-{name}",
-            name,
-            EDITOR,
-            [*bucket.access_to(team_prefix(name)), *own_bucket.access_to()],
-            also_for=accounts_with_role(name, installer.blueprint),
-            policy_arns=settings.policy_arns,
-            opts=self.child(),
+        environment, prefix = roles.environment.for_team(name, settings.tags), team_prefix(name)
+
+        def role_for(purpose: str, account: str, statements: list[Statement], **options: Any) -> TokenValues:
+            options |= {"purpose": purpose, "environment": environment, "opts": self.child()}
+            return roles.create(f"{purpose}-{name}", name, account, statements, **options)
+
+        s3, others = environment.service_host("s3"), accounts_with_role(name, installer.blueprint)
+        access = [*bucket.access_to(prefix), *own_bucket.access_to(), *key_use(environment.key_arn, s3, writes=True)]
+        access += _other_buckets(settings, environment.partition)
+        installer = installer.knowing(
+            role := role_for("team", EDITOR, access, also_for=others, policy_arns=settings.policy_arns)
         )
-        installer = installer.knowing(role)
         if pipelines:
-            reading = [*bucket.reading(team_prefix(name)), *own_bucket.reading()]
-            reader = roles.create(f"artifacts-{name}", name, ARTIFACT_PROXY, reading, opts=self.child())
-            installer = installer.knowing(reader)
+            reading = [*bucket.reading(prefix), *own_bucket.reading(), *key_use(environment.key_arn, s3)]
+            installer = installer.knowing(role_for("artifacts", ARTIFACT_PROXY, reading))
+        if settings.secret_ids:
+            reading = team_secrets.reading(settings, environment.partition, environment.region, environment.account_id)
+            installer = installer.knowing(role_for("secrets", READER, reading))
         # Ours, not the controller's, so that deleting the Profile does not take the team's volumes with it.
         namespace = installer.single(f"Namespace/{name}", self.child(protect=roles.environment.protect_data))
         release = installer.release(release_name(name), self.child(after=[namespace]))
@@ -73,7 +80,7 @@ class Team(Component):
         self.namespace, (self.role_arn,) = name, role.values()
         self.role_name = self.role_arn.apply(lambda arn: arn.rpartition("/")[2])
         self.bucket = own_bucket.name
-        self.artifacts = pulumi.Output.concat("s3://", bucket.name, "/", team_prefix(name))
+        self.artifacts = pulumi.Output.concat("s3://", bucket.name, "/", prefix)
         self.register_outputs(self.summary)
 
     def grant(
@@ -92,3 +99,10 @@ class Team(Component):
             "bucket": self.bucket,
             "artifacts": self.artifacts,
         }
+
+
+def _other_buckets(settings: TeamSettings, partition: str) -> Iterator[Statement]:
+    for bucket in settings.buckets:
+        writes = bucket.access == "write"
+        yield from bucket_access(f"arn:{partition}:s3:::{bucket.name}", bucket.prefix, writes=writes)
+        yield from key_use(bucket.key_arn, "s3.*.amazonaws.com", writes=writes)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from kubeflow_eks.findings import Refusal, refuse_any
-from kubeflow_eks.github import gate, review, stacks
+from kubeflow_eks.github import gate, people, review, stacks
 from kubeflow_eks.github.api import GitHub
 from kubeflow_eks.github.event import PullRequest
 from kubeflow_eks.github.variables import variable
@@ -61,6 +61,14 @@ def prepare_state(stack: str) -> None:
         refuse_any(holds_the_cluster(target))
     for step in failed_steps.settle(DeployedStack(stack), target):
         click.echo(step)
+
+
+@steps.command("people")
+@click.argument("stack")
+def apply_people(stack: str) -> None:
+    """Apply the joiners and leavers of STACK's groups, unless its preview has any other change."""
+    changed = people.synchronise(DeployedStack(stack))
+    click.echo(f"Updated the people of {', '.join(changed)}." if changed else "Nobody has joined or left.")
 
 
 def _append(file_variable: str, text: str) -> None:

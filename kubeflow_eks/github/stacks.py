@@ -18,7 +18,7 @@ from kubeflow_eks.settings.yaml_file import read_yaml
 
 FILE = Path(".github/stacks.yaml")
 
-Purpose = Literal["diff", "preview", "deploy", "drift"]
+Purpose = Literal["diff", "preview", "deploy", "drift", "people"]
 PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
 
 _HOSTED = re.compile(r"(ubuntu|macos|windows)-(latest|slim|[\d.]+)(-arm)?")
@@ -31,6 +31,7 @@ class Stack(Section):
     backend: Text | None = None
     preview_role: PrincipalArn | None = None
     deploy_role: PrincipalArn | None = None
+    people_role: PrincipalArn | None = None
 
     @model_validator(mode="after")
     def _all_or_none(self) -> Self:
@@ -38,6 +39,8 @@ class Stack(Section):
             raise fault(
                 "has only some of backend, previewRole and deployRole", "Copy all three from the bootstrap stack."
             )
+        if self.people_role and not self.backend:
+            raise fault("has a peopleRole, but no backend", "Copy all that the bootstrap stack prints.")
         return self
 
 
@@ -51,11 +54,11 @@ def jobs(purpose: Purpose, github: GitHub) -> list[dict[str, object]]:
         return [{"stack": name} for name in names()]
     matrix, faults = list[dict[str, object]](), list[Finding]()
     for name, stack in _read().items():
-        if role := stack.deploy_role if purpose == "deploy" else stack.preview_role:
+        if role := {"deploy": stack.deploy_role, "people": stack.people_role}.get(purpose, stack.preview_role):
             settings, environment = load_file(Path(f"Pulumi.{name}.yaml")), f"{name}-{purpose}"
             faults += _unreachable(name, stack, role, settings)
             # GitHub makes a missing environment on first use, with no protection.
-            if stack.approval and purpose != "drift" and not github.needs_approval(environment):
+            if stack.approval and purpose in ("preview", "deploy") and not github.needs_approval(environment):
                 fix = "Add them under Settings, Environments."
                 faults.append(Finding(f"environment {environment}", "has no required reviewers", fix))
             details = {"runner": stack.runner, "role": role, "backend": stack.backend, "region": settings.region}

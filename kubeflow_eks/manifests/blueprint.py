@@ -1,6 +1,6 @@
 """The blueprint: every Kubernetes object of a stack, grouped into releases. It is pure, and precedes any resource."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kubeflow_eks.findings import Finding, refuse_any
@@ -38,8 +38,10 @@ class Blueprint:
         yield from self.singles.values()
 
 
-def draw_blueprint(settings: Settings, catalog: Catalog) -> Blueprint:
-    layout = Layout()
+def draw_blueprint(
+    settings: Settings, catalog: Catalog, directory: Mapping[str, Sequence[str]] | None = None
+) -> Blueprint:
+    layout = Layout(directory=directory or {})
     for editor in editors(settings):
         editor.add_to(layout, catalog, settings)
     for item in layout:

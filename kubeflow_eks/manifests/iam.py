@@ -18,3 +18,9 @@ class AwsRole:
 def allow(actions: Sequence[str], on: Sequence[object], when: Mapping[str, Any] | None = None) -> Statement:
     """An IAM statement that allows these actions `on` these ARNs, which may be Outputs, `when` a Condition holds."""
     return {"Effect": "Allow", "Action": list(actions), "Resource": list(on)} | ({"Condition": when} if when else {})
+
+
+def key_use(key_arn: str | None, service_host: str, *, writes: bool = False) -> list[Statement]:
+    """Lets a role read, or also write, what one service has encrypted with this key. With no key, it needs nothing."""
+    actions = ["kms:Decrypt", *(["kms:GenerateDataKey"] if writes else [])]
+    return [allow(actions, [key_arn], {"StringLike": {"kms:ViaService": service_host}})] if key_arn else []

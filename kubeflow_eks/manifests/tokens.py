@@ -38,6 +38,11 @@ def arn(service: str, resource: str) -> str:
     return f"arn:{PARTITION}:{service}:{REGION}:{ACCOUNT}:{resource}"
 
 
+def service_host(service: str) -> str:
+    """As `kms:ViaService` has it, in every partition."""
+    return f"{service}.{REGION}.amazonaws.com"
+
+
 def role_arn(namespace: str, service_account: str) -> str:
     return token("role", namespace, service_account)
 

@@ -16,7 +16,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from kubeflow_eks.findings import Finding, Refusal
 from kubeflow_eks.operate.outcome import CannotCheck
-from kubeflow_eks.settings import Settings, load_config, read_stack_file
+from kubeflow_eks.settings import Settings, StackConfig, load_config, read_stack_file
 from kubeflow_eks.settings.examples import EXAMPLE_ACCOUNT
 from kubeflow_eks.settings.names import platform_name, stack_name
 from kubeflow_eks.settings.stack_file import UNREAD_SECRET
@@ -41,15 +41,18 @@ class Target:
     @classmethod
     def of(cls, stack_file: Path) -> Self:
         config = read_stack_file(stack_file)
+        return cls.of_config(load_config(config), config, stack_name(stack_file))
+
+    @classmethod
+    def of_config(cls, settings: Settings, config: StackConfig, stack: str) -> Self:
         provider = {key[4:]: value for key, value in config.values.items() if key.startswith("aws:") and value}
-        stack = stack_name(stack_file)
-        return cls(load_config(config), platform_name(stack), provider, stack=stack)
+        return cls(settings, platform_name(stack), provider, stack=stack)
 
     def client(self, service: str) -> Any:
         # A session is not safe across threads, though its clients are.
         with self._lock:
             if service not in self.clients:
-                self.clients[service] = self._session.client(service, config=_PATIENCE)
+                self.clients[service] = self._session.client(service, self._region_of(service), config=_PATIENCE)
             return self.clients[service]
 
     def every(self, service: str, operation: str, expression: str, **parameters: Any) -> list[Any]:
@@ -98,6 +101,10 @@ class Target:
                 keys["AccessKeyId"], keys["SecretAccessKey"], keys["SessionToken"], region_name=self.settings.region
             )
         return session
+
+    def _region_of(self, service: str) -> str | None:
+        """None is the stack's."""
+        return self.settings.login.directory_region if service in ("identitystore", "sso-admin") else None
 
     def _roles(self) -> list[dict[str, Any]]:
         text = self.provider.get("assumeRoles", "[]")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from kubeflow_eks.findings import Finding
+from kubeflow_eks.review.keys import unreadable_secrets
 from kubeflow_eks.review.order import Order
 from kubeflow_eks.review.plan import Plan
 from kubeflow_eks.review.policy import policy_faults
@@ -20,4 +21,4 @@ class Verdict:
         order = Order(plan)
         made = replace(plan, resources=[resource for resource in plan.resources if not resource.is_group])
         faults = [*order.faults(), *(policy_faults(made, plan.settings) if plan.settings else ())]
-        return cls(faults, list(order.remarks()), bool(plan.unchecked or order.contents.unread))
+        return cls(faults, [*order.remarks(), *unreadable_secrets(made)], bool(plan.unchecked or order.contents.unread))

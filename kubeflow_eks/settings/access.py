@@ -6,13 +6,40 @@ from pydantic import Field, SecretStr
 
 from kubeflow_eks.settings.certificates import Certificates
 from kubeflow_eks.settings.section import Section
-from kubeflow_eks.settings.values import AnyCase, Cidr, Domain, HttpsUrl, Issuer, Text, Unique, arn, matching
+from kubeflow_eks.settings.values import (
+    AnyCase,
+    BucketName,
+    Cidr,
+    Domain,
+    HttpsUrl,
+    Issuer,
+    Region,
+    Text,
+    Unique,
+    arn,
+    matching,
+)
 
 # No `*`, which Istio reads as a wildcard.
 GroupName = Annotated[
     Text, matching(r"[^*\x00-\x1f\x7f]{1,256}", "a group name", "Write it as the token has it, with no `*`.")
 ]
 Word = Annotated[Text, matching(r"[\w.:/@-]{1,256}", "one word", "Write it with no spaces or quotes.")]
+
+
+class AccessLogsSettings(Section):
+    bucket: BucketName
+    """A bucket in the stack's region whose policy lets Elastic Load Balancing write."""
+    prefix: (
+        Annotated[
+            Text,
+            matching(
+                r"(?!.*AWSLogs)[\w.=-]+(/[\w.=-]+)*", "a prefix", "Write one such as kubeflow, with no outer slash."
+            ),
+        ]
+        | None
+    ) = None
+    """The start of the logs' keys."""
 
 
 class IngressSettings(Section):
@@ -33,6 +60,21 @@ class IngressSettings(Section):
     """Give the load balancer private addresses only."""
     allowed_cidrs: Annotated[Unique[Cidr], Field(min_length=1, max_length=30)] = ("0.0.0.0/0",)
     """Who may reach the sign-in page."""
+    web_acl_arn: (
+        Annotated[
+            Text,
+            arn(
+                "wafv2",
+                "regional/webacl/",
+                "a regional web ACL",
+                "arn:aws:wafv2:REGION:ACCOUNT:regional/webacl/NAME/ID",
+            ),
+        ]
+        | None
+    ) = None
+    """An AWS WAF web ACL for the load balancer."""
+    access_logs: AccessLogsSettings | None = None
+    """Where the load balancer logs each request."""
 
 
 class LoginSettings(Section):
@@ -68,3 +110,7 @@ class LoginSettings(Section):
     """Admit only people in one of these groups. Unset: any group."""
     allowed_domains: Unique[Domain] = ()
     """Admit only addresses in one of these domains. Unset: any domain."""
+    directory: Annotated[Literal["identity-center", "cognito"], AnyCase] | None = None
+    """Where the teams' `groups` are read: IAM Identity Center, or the pool of `userPoolId`."""
+    directory_region: Region | None = None
+    """The region of IAM Identity Center. Unset: the stack's."""

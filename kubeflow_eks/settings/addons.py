@@ -24,6 +24,9 @@ def _days(choices: tuple[int, ...]) -> WithJsonSchema:
     return WithJsonSchema({"type": "integer", "minimum": choices[0], "maximum": choices[-1]})
 
 
+LogDays = Annotated[Count, _offered(_LOG_DAYS, "CloudWatch Logs"), _days(_LOG_DAYS)]
+
+
 class EfsSettings(Switch):
     file_system_id: Annotated[Text, aws_id("fs")] | None = None
     """An encrypted file system: with mount targets in `network.existing`, or else with none. Unset: a new one."""
@@ -41,7 +44,7 @@ class MonitoringSettings(Switch):
 
 
 class LogsSettings(Switch):
-    retention_days: Annotated[Count, _offered(_LOG_DAYS, "CloudWatch Logs"), _days(_LOG_DAYS)] = 30
+    retention_days: LogDays = 30
     """How long CloudWatch keeps them. It offers certain periods only, such as 7, 14, 30, 90 and 365."""
 
 

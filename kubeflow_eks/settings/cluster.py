@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
 from kubeflow_eks.findings import did_you_mean
+from kubeflow_eks.settings.addons import LogDays
 from kubeflow_eks.settings.instance_types import InstanceType, instance_types
 from kubeflow_eks.settings.section import Section, fault
 from kubeflow_eks.settings.values import (
@@ -102,6 +103,8 @@ class ClusterSettings(Section):
     """IAM roles or users that administer the cluster, the deployer among them. Unset, on dev only: the deployer."""
     viewers: Unique[PrincipalArn] = ()
     """IAM roles or users that may read the cluster, its Secrets aside."""
+    log_retention_days: LogDays | None = None
+    """How long CloudWatch keeps the control plane's logs, the audit log among them. Unset: 14 on dev, 90 on prod."""
     addon_versions: dict[Annotated[Text, AfterValidator(_an_addon)], AddonVersion] = {}
     """Versions of EKS's add-ons, by name, in place of the pinned ones. Look at them again when you raise `version`."""
 

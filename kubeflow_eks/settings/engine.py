@@ -8,6 +8,8 @@ from typing import Any
 
 import pulumi
 from pulumi.runtime import config
+from pulumi.runtime.proto.resource_pb2_grpc import ResourceMonitorStub
+from pulumi.runtime.settings import get_monitor
 
 from kubeflow_eks.findings import NOT_CHECKED
 from kubeflow_eks.settings.keys import setting_named
@@ -24,6 +26,11 @@ def load_from_engine() -> Settings:
         if NOT_CHECKED not in note.problem:  # The engine has opened what `check` could not.
             pulumi.log.warn(str(note))
     return load_config(whole)
+
+
+def is_real_engine() -> bool:
+    """Not under mocks, or `check` and its kin."""
+    return isinstance(get_monitor(), ResourceMonitorStub)
 
 
 def engine_config() -> StackConfig:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 STACK_TAG = "kubeflow-eks:stack"
 """Every AWS resource that takes tags has this one, with the stack's name."""
+TEAM_TAG, PURPOSE_TAG = "kubeflow-eks:team", "kubeflow-eks:purpose"
 # A load balancer's name has 32 characters, and Pulumi adds 8.
 _LONGEST_NAME = 24
 

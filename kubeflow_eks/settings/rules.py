@@ -11,7 +11,8 @@ from kubeflow_eks.settings.access import IngressSettings, LoginSettings
 from kubeflow_eks.settings.addon_rules import ADDON_RULES
 from kubeflow_eks.settings.cluster import ClusterSettings, NodeGroups
 from kubeflow_eks.settings.network_rules import NETWORK_RULES
-from kubeflow_eks.settings.stack import Tier
+from kubeflow_eks.settings.stack import EncryptionSettings, Tier
+from kubeflow_eks.settings.tags import MOST_TAGS
 from kubeflow_eks.settings.teams import TeamSettings
 from kubeflow_eks.settings.upgrades import no_node_group_is_ahead
 
@@ -80,14 +81,49 @@ def a_host_has_a_certificate(ingress: IngressSettings) -> Findings:
 
 
 def what_exists_already_is_in_the_region(region: str, ingress: IngressSettings, login: LoginSettings) -> Findings:
-    regions = {
-        "ingress.certificateArn": ingress.certificate_arn and ingress.certificate_arn.split(":")[3],
-        "login.clientSecretArn": login.client_secret_arn and login.client_secret_arn.split(":")[3],
-        "login.userPoolId": login.user_pool_id and login.user_pool_id.partition("_")[0],
-    }
-    for key, found in regions.items():
-        if found is not None and found != region:
+    yield from _elsewhere(region, "ingress.certificateArn", ingress.certificate_arn)
+    yield from _elsewhere(region, "ingress.webAclArn", ingress.web_acl_arn)
+    yield from _elsewhere(region, "login.clientSecretArn", login.client_secret_arn)
+    yield from _elsewhere(region, "login.userPoolId", login.user_pool_id)
+
+
+def the_key_is_in_the_region(region: str, encryption: EncryptionSettings) -> Findings:
+    return _elsewhere(region, "encryption.keyArn", encryption.key_arn)
+
+
+def the_teams_secrets_are_in_the_region(region: str, teams: Teams) -> Findings:
+    for name, team in teams.items():
+        for secret in (secret for secret in team.secret_ids if secret.startswith("arn:")):
+            yield from _elsewhere(region, f"teams.{name}, {secret}", secret)
+
+
+def _elsewhere(region: str, key: str, arn_or_pool: str | None) -> Findings:
+    if arn_or_pool:
+        found = arn_or_pool.split(":")[3] if ":" in arn_or_pool else arn_or_pool.partition("_")[0]
+        if found != region:
             yield Finding(key, f"is in {found or 'no region'}, but aws:region is {region}", f"Use one in {region}.")
+
+
+def groups_have_a_directory(login: LoginSettings, teams: Teams) -> Findings:
+    for name in (name for name, team in teams.items() if team.groups.names and not login.directory):
+        yield Finding(f"teams.{name}.groups", "has nowhere to be read from", "Set login.directory.")
+    if login.directory == "cognito" and not login.user_pool_id:
+        yield Finding("login.directory", "is cognito, but the stack names no pool", "Set login.userPoolId.")
+    elif login.directory and login.provider == "cognito" and not login.user_pool_id:
+        problem = "has people who could not sign in to the stack's own pool"
+        yield Finding("login.directory", problem, "Set login.provider to oidc, with the provider that fills it.")
+    if login.directory_region and login.directory != "identity-center":
+        yield Finding("login.directoryRegion", "applies only to identity-center", "Remove it.")
+
+
+def a_teams_tags_fit_beside_the_stacks(tags: Mapping[str, str], teams: Teams) -> Findings:
+    for name, team in teams.items():
+        keys = {*tags, *team.tags}
+        if len(keys) > MOST_TAGS:
+            yield Finding(f"teams.{name}.tags", f"makes over {MOST_TAGS} with the stack's `tags`", "Remove some.")
+        if len({key.lower() for key in keys}) < len(keys):
+            problem = "has a key that `tags` has in another letter case, which IAM refuses"
+            yield Finding(f"teams.{name}.tags", problem, "Write the two alike.")
 
 
 def login_keys_suit_the_provider(login: LoginSettings) -> Findings:
@@ -157,6 +193,10 @@ RULES: tuple[Callable[..., Findings], ...] = (
     no_node_group_is_ahead,
     a_host_has_a_certificate,
     what_exists_already_is_in_the_region,
+    the_key_is_in_the_region,
+    the_teams_secrets_are_in_the_region,
+    groups_have_a_directory,
+    a_teams_tags_fit_beside_the_stacks,
     login_keys_suit_the_provider,
     an_oidc_client_is_complete,
     a_new_pool_has_no_groups,

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from kubeflow_eks.findings import Refusal
 from kubeflow_eks.settings.access import IngressSettings, LoginSettings
@@ -12,10 +12,11 @@ from kubeflow_eks.settings.cluster import ClusterSettings, NodeGroupName, NodeGr
 from kubeflow_eks.settings.customising import ChartName, ChartSettings, FilePath, PatchSettings, PolicyException
 from kubeflow_eks.settings.images import ImagesSettings
 from kubeflow_eks.settings.network import NetworkSettings
-from kubeflow_eks.settings.section import Section, fault
+from kubeflow_eks.settings.section import Section
 from kubeflow_eks.settings.stores import DatabaseSettings, RedisSettings, RotationSettings
+from kubeflow_eks.settings.tags import Tags
 from kubeflow_eks.settings.teams import TeamName, TeamSettings
-from kubeflow_eks.settings.values import AccountId, AnyCase, Count, PolicyArn, Region, Text, matching
+from kubeflow_eks.settings.values import AccountId, AnyCase, Count, KeyArn, PolicyArn, Region, Text
 
 Tier = Literal["dev", "prod"]
 
@@ -27,30 +28,6 @@ PROD_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 WITHOUT_RULES = "without rules"
 """The context of a caller that runs the rules itself, to report them beside every other fault."""
-_VOLUME_DRIVERS_TAGS = ("kubernetes.io", "ebs.csi.aws.com/", "CSIVolumeName", "CSIVolumeSnapshotName")
-
-
-def _not_reserved(key: str) -> str:
-    if key.lower().startswith(("aws:", "kubeflow-eks:")) or key == "Name":
-        raise fault(f"{key!r} is a tag that AWS or the stack sets", "Choose another key.")
-    if key.startswith(_VOLUME_DRIVERS_TAGS):
-        raise fault(f"{key!r} is reserved by the EBS driver, which would not start", "Choose another key.")
-    return key
-
-
-def _distinct_in_any_case(tags: dict[str, str]) -> dict[str, str]:
-    if len({key.lower() for key in tags}) < len(tags):
-        raise fault("has keys that differ only in letter case, which IAM refuses", "Keep one of them.")
-    return tags
-
-
-# The characters that every tagged service accepts.
-_TAG = r"(?u:[\w .:/=+@-])"
-_TAG_FIX = "Use letters, digits, spaces and _ . : / = + - @"
-TagKey = Annotated[
-    Text, matching(_TAG + "{1,128}", "a tag key", f"{_TAG_FIX}, up to 128."), AfterValidator(_not_reserved)
-]
-TagValue = Annotated[Text, matching(_TAG + "{0,256}", "a tag value", f"{_TAG_FIX}, up to 256.")]
 
 
 def with_tier_defaults(given: dict[str, Any]) -> dict[str, Any]:
@@ -73,6 +50,11 @@ class IamSettings(Section):
     """The boundary of every role that the stack makes."""
 
 
+class EncryptionSettings(Section):
+    key_arn: KeyArn | None = None
+    """Your own KMS key for all that the stack stores. Set it before the first deploy. Unset: AWS's own keys."""
+
+
 class Settings(Section):
     """All the settings of one stack. Keys are the stack file's or Python's: `nodeGroups` or `node_groups`."""
 
@@ -86,11 +68,12 @@ class Settings(Section):
     """dev: small, with one NAT gateway. prod: redundant, and refuses dev's shortcuts."""
     protect_data: bool = True
     """Keep backups and versions, and refuse to delete the database, the bucket or a team's namespace."""
-    tags: Annotated[dict[TagKey, TagValue], Field(max_length=40), AfterValidator(_distinct_in_any_case)] = {}
+    tags: Tags = {}
     """Tags for every AWS resource, instances and volumes included."""
     ready_timeout_seconds: Annotated[Count, Field(ge=5, le=7200)] = 900
     """How long each release or object may take to become ready, or to go. The default allows for a first image pull."""
     iam: IamSettings = IamSettings()
+    encryption: EncryptionSettings = EncryptionSettings()
     network: NetworkSettings = NetworkSettings()
     cluster: ClusterSettings
     node_groups: Annotated[dict[NodeGroupName, NodeGroupSettings], Field(max_length=30)] = {
@@ -111,6 +94,8 @@ class Settings(Section):
     """Changes to the Kubernetes objects, applied in order and after the stack's own."""
     resources: Annotated[tuple[FilePath, ...], Field(max_length=200)] = ()
     """Files of further Kubernetes objects, from the project's folder."""
+    team_resources: Annotated[tuple[FilePath, ...], Field(max_length=50)] = ()
+    """Files of objects with no namespace, each of which is made in every team's."""
     charts: Annotated[dict[ChartName, ChartSettings], Field(max_length=50)] = {}
     """Helm charts of your own, by release name."""
     chart_values: dict[Text, dict[str, Any]] = {}

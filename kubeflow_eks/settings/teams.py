@@ -2,12 +2,27 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from kubeflow_eks.settings.access import GroupName
 from kubeflow_eks.settings.section import Section, fault
-from kubeflow_eks.settings.values import Count, Email, PolicyArn, PrincipalArn, Quantity, Text, Unique, dns_label
+from kubeflow_eks.settings.tags import Tags
+from kubeflow_eks.settings.values import (
+    AnyCase,
+    BucketName,
+    Count,
+    Email,
+    KeyArn,
+    PolicyArn,
+    PrincipalArn,
+    Quantity,
+    Text,
+    Unique,
+    dns_label,
+    matching,
+)
 
 SYSTEM_NAMESPACES = frozenset(
     {
@@ -39,7 +54,7 @@ def _a_plausible_size(quantity: str) -> str:
 def _a_teams_bucket(name: str) -> str:
     # Any other would have its policy overwritten, and could be deleted with the team.
     if not re.fullmatch(r"kubeflow-[a-z0-9-]+-team-[a-z0-9-]+", name):
-        fix = "Give the name that `aws s3 ls` shows, such as kubeflow-prod-team-vision-1a2b3c4. For others, use policyArns."
+        fix = "Give the name that `aws s3 ls` shows, such as kubeflow-prod-team-a-1a2b3c4. List any other in `buckets`."
         raise fault(f"{name!r} is not a bucket that a stack made for a team", fix)
     return name
 
@@ -47,6 +62,45 @@ def _a_teams_bucket(name: str) -> str:
 # Helm allows 53 characters for the release, team-NAME.
 TeamName = Annotated[Text, dns_label(48), AfterValidator(_not_a_system_namespace)]
 Size = Annotated[Quantity, AfterValidator(_a_plausible_size)]
+SecretName = Annotated[
+    Text,
+    matching(r"(?!pull-secret-)[a-z]([a-z0-9-]{0,54}[a-z0-9])?", "a name for a Secret", "Write one such as hf-token."),
+]
+SecretId = Annotated[
+    Text,
+    matching(
+        r"(arn:aws[\w-]*:secretsmanager:[\w-]+:\d{12}:secret:[\w/+=.@-]+-\w{6}|[\w/+=.@-]{1,512})(#[\w-]+)?",
+        "a secret's name or whole ARN",
+        "Write one such as teams/vision/hf, or teams/vision/db#password for one field. Never write the value here.",
+    ),
+]
+MOST_PEOPLE = 500
+
+
+class GroupsSettings(Section):
+    members: Annotated[Unique[GroupName], Field(max_length=20)] = ()
+    """Groups of `login.directory` whose people are members."""
+    viewers: Annotated[Unique[GroupName], Field(max_length=20)] = ()
+    """Groups whose people are viewers, unless they are members."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.members, *self.viewers)
+
+
+class BucketSettings(Section):
+    name: BucketName
+    """The bucket, in any account."""
+    prefix: Annotated[
+        Text,
+        # IAM would read these three as wildcards or a variable.
+        matching(r"((?!/)[^*?$\x00-\x1f]{1,200}/)?", "a prefix", "Write one such as vision/, with no *, ? or $."),
+    ] = ""
+    """The part of it, ending in a slash. Unset: all of it."""
+    access: Annotated[Literal["read", "write"], AnyCase] = "read"
+    """`write` also reads and deletes."""
+    key_arn: KeyArn | None = None
+    """The KMS key of its objects, if they have one."""
 
 
 class QuotaSettings(Section):
@@ -65,14 +119,24 @@ class TeamSettings(Section):
 
     owner: Email
     """Administers the team's namespace. Write addresses in the letter case that the sign-in provider uses."""
-    members: Annotated[Unique[Email], Field(max_length=500)] = ()
+    members: Annotated[Unique[Email], Field(max_length=MOST_PEOPLE)] = ()
     """May run and change things."""
-    viewers: Annotated[Unique[Email], Field(max_length=500)] = ()
+    viewers: Annotated[Unique[Email], Field(max_length=MOST_PEOPLE)] = ()
     """May look."""
+    groups: GroupsSettings = GroupsSettings()
+    """Further people, read from the directory at each `up`."""
     quota: QuotaSettings = QuotaSettings()
     """Limits on the whole team."""
     policy_arns: Annotated[Unique[PolicyArn], Field(max_length=10)] = ()
     """IAM policies for the team's pods, beyond its own bucket."""
+    buckets: Annotated[tuple[BucketSettings, ...], Field(max_length=10)] = ()
+    """Other buckets, or parts of them, that the team's pods may use."""
+    secrets: Annotated[dict[SecretName, SecretId], Field(max_length=30)] = {}
+    """Secrets in the team's namespace, each with its name or ARN in Secrets Manager."""
+    pull_secrets: Annotated[Unique[SecretId], Field(max_length=10)] = ()
+    """Secrets in Secrets Manager that each hold a Docker config, with which the team's pods pull images."""
+    tags: Tags = {}
+    """Further tags for the team's bucket and roles."""
     ci_role_arns: Unique[PrincipalArn] = ()
     """IAM roles that may get a token to submit the team's pipelines."""
     adopt_bucket: Annotated[Text, AfterValidator(_a_teams_bucket)] | None = None
@@ -84,6 +148,11 @@ class TeamSettings(Section):
             if count > 1:
                 raise fault(f"gives {address} more than one role", "Keep it in one of owner, members and viewers.")
         return self
+
+    @property
+    def secret_ids(self) -> list[str]:
+        """The name or ARN of each secret that it lists."""
+        return sorted({entry.partition("#")[0] for entry in (*self.secrets.values(), *self.pull_secrets)})
 
     @property
     def people(self) -> tuple[str, ...]:

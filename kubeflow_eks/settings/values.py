@@ -149,6 +149,13 @@ PolicyArn = Annotated[Text, arn("iam", "policy/", "an IAM policy", "arn:aws:iam:
 PrincipalArn = Annotated[
     Text, arn("iam", "(role|user)/", "an IAM role or user", "arn:aws:iam::111122223333:role/platform")
 ]
+KeyArn = Annotated[
+    Text, arn("kms", "key/", "a KMS key", "arn:aws:kms:eu-west-1:111122223333:key/ID. An alias will not do")
+]
+BucketName = Annotated[
+    Text,
+    matching(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", "a bucket's name", "Write the name alone, with no s3:// or path."),
+]
 Cidr = Annotated[Text, AfterValidator(_ipv4_range)]
 HttpsUrl = Annotated[Text, AfterValidator(_https_url)]
 Issuer = Annotated[HttpsUrl, AfterValidator(_issuer)]

@@ -30,7 +30,7 @@ SIGNATURES = {
     "Plan.of_type": "self, types",
     "Plan.before": "self, resource",
     "Environment": "*, account_id, region, partition=, dns_suffix=, tags=, permissions_boundary=, "
-    "redundant=, protect_data=",
+    "redundant=, protect_data=, key_arn=",
     "ArtifactBucket": "name, *, environment, opts=",
     "Cluster": "name, settings, *, environment, vpc_id, subnet_ids, admins, groups=, opts=",
     "Cognito": "name, *, environment, host, people, opts=",

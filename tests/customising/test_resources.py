@@ -63,6 +63,26 @@ def test_a_released_stacks_own_account_for_spark_takes_the_place_of_ours(outline
     assert [item for item in outlines.blueprint if key_of(item) == key_of(own)] == [own]
 
 
+def test_a_teams_resource_must_be_able_to_live_in_each_namespace(outlines):
+    objects = {
+        "names a namespace, but is for every team's": new("v1", "ConfigMap", "demo", "a"),
+        "PriorityClass/a belongs to no namespace": new("scheduling.k8s.io/v1", "PriorityClass", None, "a", value=1),
+    }
+    files = [outlines.write(dump_objects([item]), f"{index}.yaml") for index, item in enumerate(objects.values())]
+    message = outlines.refusal(teamResources=files)
+    assert [words for words in objects if words not in message] == []
+
+
+def test_a_profile_and_a_secret_from_the_stacks_store_are_pointed_to_teams(outlines):
+    store = {"secretStoreRef": {"kind": "ClusterSecretStore", "name": "secrets-manager"}}
+    objects = [
+        new("kubeflow.org/v1", "Profile", None, "a"),
+        new("external-secrets.io/v1", "ExternalSecret", "demo", "a", spec=store),
+    ]
+    outlines.draw(resources=[outlines.write(dump_objects(objects))])
+    assert ["teams" in note.fix for note in outlines.blueprint.notes] == [True, True]
+
+
 def test_every_bad_object_is_reported_with_its_file(outlines):
     objects = {
         "ConfigMap/a has no namespace": new("v1", "ConfigMap", None, "a"),

@@ -53,6 +53,8 @@ def platform(world, pytestconfig):
     world.node.images |= (pulled := images.pulled())
     account = InEmulator(REGION, emulator=world.emulator)
     world.aws.plan = plan = record(config_of(**stack.SETTINGS), "dev", "upstream", project=PROJECT, stand_ins=account)
+    for name, value in stack.SECRETS.items():
+        world.emulator.client("secretsmanager").create_secret(Name=name, SecretString=value)
     installation = Installation(world, plan)
     with serving_stores(world, plan) as issuer:
         made = Platform(world, plan, installation, issuer)

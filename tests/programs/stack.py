@@ -11,8 +11,17 @@ from tests.stacks import EVERY_APP, objects_of, plan_of
 TEAM, MEMBER, OUTSIDER = "demo", "member@example.com", "other@example.com"
 SETTINGS = {
     "apps": EVERY_APP,
-    "teams": {TEAM: {"owner": "you@example.com", "members": [MEMBER]}, "other": {"owner": OUTSIDER}},
+    "teams": {
+        TEAM: {
+            "owner": "you@example.com",
+            "members": [MEMBER],
+            "secrets": {"hf-token": "teams/demo/hf#token"},
+            "pullSecrets": ["teams/demo/registry"],
+        },
+        "other": {"owner": OUTSIDER, "secrets": {"hf-token": "teams/other/hf", "lost": "teams/other/never-made"}},
+    },
 }
+SECRETS = {"teams/demo/hf": '{"token": "ours"}', "teams/demo/registry": '{"auths": {}}', "teams/other/hf": "theirs"}
 # The images of the pods that these tests have the controllers start. The runtimes for GPUs are tens of GiB.
 _STARTED_LATER = re.compile(r"kfp-driver|kfp-launcher|argoexec|file-metrics-collector|goptuna|storage-initializer")
 

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
+from kubeflow_eks.manifests.apps.external_secrets import copied_secret
 from kubeflow_eks.manifests.objects import dig, new
 from kubeflow_eks.manifests.workloads import restricted
 from kubeflow_eks.sandbox.cluster.objects import holds
@@ -48,6 +49,8 @@ def finished(platform, kind, condition, labels):
 def test_external_secrets_copies_each_secret_and_keeps_the_store_from_teams(platform):
     world = platform.world
     for item in objects_of(platform.plan, "ExternalSecret"):
+        if item["spec"]["secretStoreRef"]["name"] != "secrets-manager":
+            continue
         name, namespace = item["metadata"]["name"], item["metadata"]["namespace"]
         copied = {
             key: base64.b64decode(text).decode() for key, text in world.get("secret", name, namespace)["data"].items()
@@ -58,6 +61,30 @@ def test_external_secrets_copies_each_secret_and_keeps_the_store_from_teams(plat
     eventually(lambda: dig(world.get("externalsecret", "database-admin", TEAM), "status", "conditions"))
     assert not holds(world.get("externalsecret", "database-admin", TEAM), "Ready")
     assert not world.get("secret", "database-admin", TEAM)
+
+
+def test_a_teams_secret_reaches_a_pod_that_ticks_it_and_another_teams_is_refused(platform):
+    platform.needs("poddefaults", "busybox")
+    world = platform.world
+    container = {"name": "show", "image": SHELL_IMAGE, "command": ["printenv", "HF_TOKEN"]}
+    labels = object_of(platform.plan, "PodDefault", "secret-hf-token", TEAM)["spec"]["selector"]["matchLabels"]
+    spec = {"restartPolicy": "Never", "containers": [container]}
+    create_as(platform, MEMBER, new("v1", "Pod", TEAM, "show", labels=labels, spec=spec))
+    (pod,) = eventually(lambda: world.node.pods_of(TEAM, labels))
+    eventually(lambda: pod.phase in ("Succeeded", "Failed"), pod.__str__)
+    assert pod.containers[-1].log.read_text() == "ours\n"
+    (pull,) = pod.spec["imagePullSecrets"]
+    assert eventually(lambda: world.get("secret", pull["name"], TEAM))["type"] == "kubernetes.io/dockerconfigjson"
+    assert eventually(lambda: world.get("secret", "hf-token", "other")) and not world.get("secret", "lost", "other")
+
+    with world.aws.expecting_refusals() as refused:
+        for store, said in (("team-demo", "AccessDenied"), ("team-other", "denied by spec.condition")):
+            world.apply(copied_secret(TEAM, store, {"a": {"key": "teams/other/hf"}}, store))
+            events = ("get", "events", f"--namespace={TEAM}", f"--field-selector=involvedObject.name={store}")
+            eventually(lambda events=events, said=said: said in world.cluster.kubectl(*events))
+            assert not world.get("secret", store, TEAM)
+            world.cluster.kubectl("delete", "externalsecret", store, f"--namespace={TEAM}")
+    assert {call.role for call in refused} == {f"kubeflow-dev-secrets-{TEAM}"}
 
 
 def test_the_dashboard_shows_each_person_their_own_team(platform, web):

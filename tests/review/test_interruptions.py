@@ -28,6 +28,7 @@ FULL = {"apps": EVERY_APP, "addons": dict.fromkeys(("efs", "logs", "externalDns"
 ON_OIDC = LEAN | {"login": OIDC}
 IN_A_VPC = LEAN | {"network": {"existing": EXISTING}}
 PRIVATE = ON_OIDC | {"ingress.internal": True, "images.registry": "ecr"}
+GROUPED = ON_OIDC | {"login.directory": "identity-center", f"{TEAM}.groups": {"members": ["a"], "viewers": ["b"]}}
 HELD = LEAN | {"cluster.version": "1.36", f"{GROUP}.version": "1.35"}
 
 # Each key, with a stack, a new value, and what that interrupts.
@@ -78,6 +79,9 @@ INTERRUPTING = {
     "addons.monitoring.retentionDays": (LEAN | {"addons.monitoring": True}, 30, {PODS}),
     "addons.monitoring.storageGiB": (LEAN | {"addons.monitoring": True}, 100, {PODS}),
     "images.registry": (LEAN, "ecr", {PODS}),
+    "encryption.keyArn": (LEAN, "arn:aws:kms:eu-west-1:111122223333:key/a", {NODES, OUTAGE, SESSIONS}),
+    f"{TEAM}.groups.members": (GROUPED, [], {SESSIONS}),
+    f"{TEAM}.groups.viewers": (GROUPED, [], {SESSIONS}),
     "patches": (LEAN, [{"target": {"kind": "Deployment", "name": "dashboard"}, "patch": [ROLL]}], {PODS}),
 }
 # Changed together, since each plan takes a second.
@@ -106,6 +110,15 @@ HARMLESS = [
             **{f"{TEAM}.quota.{key}": "1Gi" for key in ("memory", "storage")},
             f"{TEAM}.policyArns": [f"{ARN}policy/datasets"],
             f"{TEAM}.ciRoleArns": [f"{ARN}role/ci"],
+            f"{TEAM}.buckets": [{"name": "lake"}],
+            f"{TEAM}.secrets": {"token": "teams/token"},
+            f"{TEAM}.pullSecrets": ["teams/registry"],
+            f"{TEAM}.tags": {"cost-center": "vision"},
+            f"{TEAM}.adoptBucket": "kubeflow-prod-team-old-1a2b3c4",
+            "cluster.logRetentionDays": 365,
+            "ingress.webAclArn": "arn:aws:wafv2:eu-west-1:111122223333:regional/webacl/a/b",
+            "ingress.accessLogs.bucket": "logs",
+            "ingress.accessLogs.prefix": "kubeflow",
             "addons.efs.infrequentAfterDays": 7,
             "addons.logs.retentionDays": 90,
             "addons.monitoring.topicArn": "arn:aws:sns:eu-west-1:111122223333:pager",
@@ -121,10 +134,11 @@ HARMLESS = [
             "addons.efs.fileSystemId": "fs-0123456789abcdef0",
         },
     ),
-    (PRIVATE, {"network.egress": "none"}),
+    (PRIVATE, {"network.egress": "none", "login.directory": "identity-center", "login.directoryRegion": "us-east-1"}),
 ]
 # The first two choose the account. The others hold files or a chart's values, whose objects are judged like any.
 NOT_A_CHANGE_IN_THEMSELVES = {"aws:region", "aws:allowedAccountIds", "include", "resources", "charts", "chartValues"}
+NOT_A_CHANGE_IN_THEMSELVES |= {"teamResources"}
 
 
 def plan_with(*changes):

@@ -4,7 +4,7 @@ from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.catalog.parts import ON_TAINTED_NODES_TOO, Chart
-from kubeflow_eks.manifests.iam import allow
+from kubeflow_eks.manifests.iam import allow, key_use
 from kubeflow_eks.settings import Settings
 
 CHART = Chart(
@@ -32,7 +32,8 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     objects = layout.releases[CHART.name] = catalog.load(CHART)
     streams = tokens.arn("logs", f"log-group:{tokens.LOG_GROUP}:*")
     writing = allow(["logs:CreateLogStream", "logs:PutLogEvents"], [streams])
-    layout.give_role(objects.get("ServiceAccount", CHART.name), "logs", writing)
+    key = key_use(settings.encryption.key_arn, tokens.service_host("logs"), writes=True)
+    layout.give_role(objects.get("ServiceAccount", CHART.name), "logs", writing, *key)
     # The chart also grants nodes/proxy, with which it could run commands in any pod.
     rule = {"apiGroups": [""], "resources": ["namespaces", "pods"], "verbs": ["get", "list", "watch"]}
     objects.get("ClusterRole", CHART.name)["rules"] = [rule]

@@ -19,7 +19,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         catalog.load("oauth2-proxy").take("Namespace"),
         shared.take("Namespace", "kubeflow"),
         shared.take("NetworkPolicy", "default-allow-same-namespace"),
-        [_storage_class(), _about()],
+        [_storage_class(settings.encryption.key_arn), _about()],
     )
 
 
@@ -34,7 +34,7 @@ def _about() -> Object:
     return new("v1", "ConfigMap", "kubeflow", ABOUT, data=data)
 
 
-def _storage_class() -> Object:
+def _storage_class(key_arn: str | None) -> Object:
     return new(
         "storage.k8s.io/v1",
         "StorageClass",
@@ -42,7 +42,7 @@ def _storage_class() -> Object:
         "gp3",
         annotations={"storageclass.kubernetes.io/is-default-class": "true"},
         provisioner="ebs.csi.aws.com",
-        parameters={"type": "gp3", "encrypted": "true"},
+        parameters={"type": "gp3", "encrypted": "true"} | ({"kmsKeyId": key_arn} if key_arn else {}),
         # A volume is then made in the zone where its pod can run.
         volumeBindingMode="WaitForFirstConsumer",
         allowVolumeExpansion=True,

@@ -7,7 +7,7 @@ from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.catalog.parts import Chart, requesting
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.objects import Objects, new
+from kubeflow_eks.manifests.objects import Objects, annotate, new
 from kubeflow_eks.manifests.policies import with_aws_role
 from kubeflow_eks.settings import Settings
 
@@ -31,7 +31,6 @@ CHART = Chart(
 )
 
 _API = "external-secrets.io/v1"
-_AWAITED = {"pulumi.com/waitFor": "condition=Ready"}
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -39,12 +38,17 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     reader = with_aws_role(new("v1", "ServiceAccount", NAMESPACE, READER))
     namespace = new("v1", "Namespace", None, NAMESPACE, labels={"pod-security.kubernetes.io/enforce": "restricted"})
     layout.releases[CHART.name] = Objects([namespace, reader], catalog.load(CHART))
-    auth = {"jwt": {"serviceAccountRef": {"name": READER, "namespace": NAMESPACE}}}
+    layout.singles.add(_awaited(secret_store(STORE, reader, ["kubeflow", "oauth2-proxy"])))
+
+
+def secret_store(name: str, reader: Object, namespaces: list[str]) -> Object:
+    """Reads with this service account's role, for these namespaces alone."""
+    auth = {"jwt": {"serviceAccountRef": {field: reader["metadata"][field] for field in ("name", "namespace")}}}
     spec = {
         "provider": {"aws": {"service": "SecretsManager", "region": tokens.REGION, "auth": auth}},
-        "conditions": [{"namespaces": ["kubeflow", "oauth2-proxy"]}],
+        "conditions": [{"namespaces": namespaces}],
     }
-    layout.singles.add(new(_API, "ClusterSecretStore", None, STORE, annotations=dict(_AWAITED), spec=spec))
+    return new(_API, "ClusterSecretStore", None, name, spec=spec)
 
 
 def remote(secret: str, field: str | None = None) -> Object:
@@ -54,10 +58,20 @@ def remote(secret: str, field: str | None = None) -> Object:
 
 
 def external_secret(namespace: str, name: str, keys: Mapping[str, Object]) -> Object:
+    """From the stack's own store. `up` waits for it."""
+    return _awaited(copied_secret(namespace, name, keys, STORE))
+
+
+def copied_secret(namespace: str, name: str, keys: Mapping[str, Object], store: str) -> Object:
     spec = {
         "refreshInterval": "1h",
-        "secretStoreRef": {"kind": "ClusterSecretStore", "name": STORE},
+        "secretStoreRef": {"kind": "ClusterSecretStore", "name": store},
         "target": {"name": name, "creationPolicy": "Owner"},
         "data": [{"secretKey": key, "remoteRef": reference} for key, reference in keys.items()],
     }
-    return new(_API, "ExternalSecret", namespace, name, annotations=dict(_AWAITED), spec=spec)
+    return new(_API, "ExternalSecret", namespace, name, spec=spec)
+
+
+def _awaited(item: Object) -> Object:
+    annotate(item, {"pulumi.com/waitFor": "condition=Ready"})
+    return item

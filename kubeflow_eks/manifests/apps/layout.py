@@ -1,6 +1,6 @@
 """Where the apps put their objects, and their pods' rights in AWS."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kubeflow_eks.manifests.documents import Object
@@ -15,6 +15,8 @@ class Layout:
     singles: Objects = field(default_factory=Objects)
     roles: dict[str, AwsRole] = field(default_factory=dict)
     """By the key of the service account that takes each."""
+    directory: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The addresses of the people in each group, where they have been read."""
     replaceable: dict[str, str] = field(default_factory=dict)
     """The release of each object, by its key, that gives way to one of the same name in `resources`."""
 

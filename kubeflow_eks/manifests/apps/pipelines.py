@@ -10,7 +10,7 @@ from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.config_maps import document, replace_data, replace_fields
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.iam import allow
+from kubeflow_eks.manifests.iam import allow, key_use
 from kubeflow_eks.manifests.images import TENSORBOARD_REPOSITORY, TENSORBOARD_VARIABLE
 from kubeflow_eks.manifests.objects import Objects
 from kubeflow_eks.manifests.policies import refusal
@@ -47,7 +47,8 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     _use_s3(objects)
     # The API server serves every team, so its role reaches no team's artifacts.
     files = f"arn:{tokens.PARTITION}:s3:::{tokens.BUCKET}/{PIPELINE_FILES_PREFIX}*"
-    layout.give_role(objects.get("ServiceAccount", API_SERVER), "pipelines", allow(["s3:GetObject"], [files]))
+    key = key_use(settings.encryption.key_arn, tokens.service_host("s3"))
+    layout.give_role(objects.get("ServiceAccount", API_SERVER), "pipelines", allow(["s3:GetObject"], [files]), *key)
     _confine_ui(objects)
     _keep_viewers_from_starting_pods(objects)
     objects.add(*_schedules_name_a_version())

@@ -1,18 +1,13 @@
 """A team: its Namespace, its Profile, and a release with its people and what each app needs there."""
 
-import hashlib
-import re
 from collections.abc import Iterable
 
 from kubeflow_eks.manifests import tokens
-from kubeflow_eks.manifests.apps import model_registry, serving, spark
-from kubeflow_eks.manifests.apps.gateway_policies import USER_HEADER
-from kubeflow_eks.manifests.apps.istio import GATEWAY_ACCOUNT
+from kubeflow_eks.manifests.apps import model_registry, serving, spark, team_people, team_secrets
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.apps.pipelines import UI
 from kubeflow_eks.manifests.apps.team_pipelines import (
     EDITOR,
-    artifact_access,
     ci_access,
     log_archive,
     pipelines_settings,
@@ -22,12 +17,8 @@ from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import Objects, annotate, dig, new
 from kubeflow_eks.manifests.ownership import PATCH
 from kubeflow_eks.manifests.policies import (
-    RBAC,
     ROLE_ANNOTATION,
     authorization_policy,
-    principal,
-    role_binding,
-    with_aws_role,
 )
 from kubeflow_eks.manifests.workloads import container
 from kubeflow_eks.settings import Settings
@@ -58,21 +49,20 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         )
         # Training jobs, trials and models run as this account unless they name another.
         default = new("v1", "ServiceAccount", name, DEFAULT_ACCOUNT, annotations={PATCH: "true"})
-        layout.singles.add(namespace, _with_teams_role(default), _profile(name, team))
+        layout.singles.add(namespace, _with_teams_rights(default, team), _profile(name, team))
         objects = layout.releases[release_name(name)] = Objects(
-            [with_aws_role(new("v1", "ServiceAccount", name, EDITOR)), _default_requests(name)],
-            *(_access(name, person, "edit") for person in team.members),
-            *(_access(name, person, "view") for person in team.viewers),
+            [_with_teams_rights(new("v1", "ServiceAccount", name, EDITOR), team), _default_requests(name)],
+            team_people.team_objects(name, settings, layout.directory),
+            team_secrets.team_objects(name, team),
         )
         if settings.apps.pipelines:
             frontend = container(layout.releases["pipelines"].get("Deployment", UI), UI)
             objects.add(*pipelines_settings(name, frontend["image"]), *(ci_access(name) if team.ci_role_arns else ()))
-            objects.add(*(artifact_access(name, _access_name(person, "view"), person) for person in team.viewers))
             argo = layout.releases["pipelines"].get("ConfigMap", "workflow-controller-configmap")
             layout.offer(release_name(name), log_archive(name, argo))
         if settings.apps.spark:
             account, *rights = spark.team_objects(name)
-            layout.offer(release_name(name), _with_teams_role(account))
+            layout.offer(release_name(name), _with_teams_rights(account, team))
             objects.add(*rights)
         if settings.apps.kserve:
             objects.add(*serving.team_objects(name))
@@ -91,9 +81,9 @@ def accounts_with_role(team: str, objects: Iterable[Object]) -> list[str]:
     return sorted(each["name"] for each in carriers if each["namespace"] == team and each["name"] != EDITOR)
 
 
-def _with_teams_role(account: Object) -> Object:
+def _with_teams_rights(account: Object, team: TeamSettings) -> Object:
     annotate(account, {ROLE_ANNOTATION: tokens.role_arn(account["metadata"]["namespace"], EDITOR)})
-    return account
+    return account | team_secrets.pulling(team)
 
 
 def _no_other_teams(access_manager: Object) -> Object:
@@ -124,26 +114,3 @@ def _default_requests(team: str) -> Object:
     """Under a quota, a pod that requests nothing is refused, as a pipeline's own steps would be."""
     limit = {"type": "Container", "defaultRequest": {"cpu": "100m", "memory": "128Mi"}}
     return new("v1", "LimitRange", team, "default-requests", spec={"limits": [limit]})
-
-
-def _access_name(person: str, role: str) -> str:
-    # The digest keeps a.b@ apart from a-b@. It also keeps the dashboard from removing someone whom the settings list.
-    slug = f"{re.sub('[^a-z0-9]+', '-', person.lower())[:180]}-{hashlib.sha256(person.encode()).hexdigest()[:6]}"
-    return f"user-{slug}-clusterrole-{role}"
-
-
-def _access(team: str, person: str, role: str) -> list[Object]:
-    """The pair of objects that the dashboard makes for a contributor, so that it lists this person too."""
-    name = _access_name(person, role)
-    subject = {"apiGroup": RBAC, "kind": "User", "name": person}
-    rule = {
-        "from": [{"source": {"principals": [principal("istio-system", GATEWAY_ACCOUNT), principal("kubeflow", UI)]}}],
-        "when": [{"key": f"request.headers[{USER_HEADER}]", "values": [person]}],
-    }
-    objects = [role_binding(team, name, "ClusterRole", f"kubeflow-{role}", subject)]
-    # The mesh cannot tell looking from typing: a viewer who reached a notebook would have a shell as the team.
-    if role == "edit":
-        objects.append(authorization_policy(team, name, [rule]))
-    for item in objects:
-        annotate(item, {"user": person, "role": role})
-    return objects

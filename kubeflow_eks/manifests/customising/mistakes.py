@@ -41,7 +41,9 @@ def _mistakes(item: Object) -> Iterator[tuple[str, str]]:
             yield "lacks its group, kind or versions", "Use the whole definition, as its makers publish it."
         return
     if kind == "Secret" and (item.get("data") or item.get("stringData")):
-        fix = "Keep the value in Secrets Manager and add an ExternalSecret, or make the Secret outside the stack."
+        fix = (
+            "Keep the value in Secrets Manager and list it in teams.NAME.secrets, or make the Secret outside the stack."
+        )
         yield "has values, which Pulumi's state and previews would show in clear", fix
         return
     if kind in WORKLOAD_KINDS:

@@ -4,11 +4,13 @@ An object's place follows from its kind and namespace alone. Helm will not pass 
 """
 
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from kubeflow_eks.findings import Finding, Refusal, did_you_mean, refuse_any
 from kubeflow_eks.manifests import ownership
+from kubeflow_eks.manifests.apps.external_secrets import STORE
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.customising.charts import give_roles, render_charts
 from kubeflow_eks.manifests.customising.mistakes import mistakes_in
@@ -35,6 +37,7 @@ class _Entry(NamedTuple):
     where: str
     item: Object
     chart: str = ""
+    team: str = ""
 
 
 def add_resources(layout: Layout, settings: Settings, report: Report) -> dict[str, set[str]]:
@@ -44,6 +47,10 @@ def add_resources(layout: Layout, settings: Settings, report: Report) -> dict[st
         with report.carrying_on():
             written = [item for document in read_file(f"resources[{index}]", path) for item in _objects_in(document)]
             entries += [_Entry(each.where, each.content) for each in written]
+    for index, path in enumerate(settings.team_resources):
+        with report.carrying_on():
+            documents = read_file(f"teamResources[{index}]", path)
+            entries += _for_each_team([item for document in documents for item in _objects_in(document)], settings)
     charts = render_charts(layout, settings, report)
     entries += [_Entry(f"charts.{name}", item, name) for name, objects in charts.items() for item in objects]
     namespaces = [*BUILT_IN_NAMESPACES, *_namespaces([*layout, *(entry.item for entry in entries)])]
@@ -58,7 +65,7 @@ def add_resources(layout: Layout, settings: Settings, report: Report) -> dict[st
     definers = {defined_by(entry.item): entry.chart for entry in entries if entry.item["kind"] == _DEFINITION}
     homes, taken = _homes(layout), dict.fromkeys(map(key_of, layout), "the stack")
     waits = {name: set(chart.after) for name, chart in settings.charts.items()}
-    for where, item, chart in entries:
+    for where, item, chart, team in entries:
         with report.carrying_on():
             if not _is_defined(item, scopes) and settings.charts.keys() - charts.keys():
                 report.could_not_check(where, f"{key_of(item)} was left out, as a chart that may define it was")
@@ -66,6 +73,9 @@ def add_resources(layout: Layout, settings: Settings, report: Report) -> dict[st
             if chart and not item["metadata"].get("namespace"):
                 item["metadata"]["namespace"] = settings.charts[chart].namespace
             _settle_namespace(where, item, scopes, namespaces)
+            if team and "namespace" not in item["metadata"]:
+                raise Refusal(Finding(where, f"{key_of(item)} belongs to no namespace", "Move it to `resources`."))
+            report.notes += _detours(where, item)
             if release := layout.replaceable.pop(key := key_of(item), None):
                 layout.releases[release].take(item["kind"], item["metadata"]["name"])
             elif key in taken:
@@ -83,6 +93,27 @@ def add_resources(layout: Layout, settings: Settings, report: Report) -> dict[st
     with report.carrying_on():
         return _in_order(waits)
     return {}
+
+
+def _for_each_team(written: list[Written], settings: Settings) -> list[_Entry]:
+    refuse_any(
+        Finding(each.where, "names a namespace, but is for every team's", "Remove it, or move it to `resources`.")
+        for each in written
+        if each.content["metadata"].get("namespace")
+    )
+    entries = [_Entry(each.where, deepcopy(each.content), team=team) for team in settings.teams for each in written]
+    for entry in entries:
+        entry.item["metadata"]["namespace"] = entry.team
+    return entries
+
+
+def _detours(where: str, item: Object) -> Iterator[Finding]:
+    """What a setting does better. A released stack may have these, so they are not refused."""
+    if _kind_of(item) == ("kubeflow.org", "Profile"):
+        yield Finding(where, f"{key_of(item)} gets no IAM role, bucket or pipeline settings", "Add it to `teams`.")
+    if item["kind"] == "ExternalSecret" and dig(item, "spec", "secretStoreRef", "name") == STORE:
+        problem = f"{key_of(item)} uses the store {STORE}, which reads only the stack's own secrets"
+        yield Finding(where, problem, "For a team, list the secret in teams.NAME.secrets.")
 
 
 def _release_of(item: Object, chart: str, definer: str | None, homes: dict[str | None, str]) -> str:

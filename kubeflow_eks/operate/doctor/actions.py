@@ -159,6 +159,29 @@ NEEDS = (
         """CreateSecret DescribeSecret UpdateSecret DeleteSecret GetResourcePolicy TagResource UntagResource
         PutSecretValue GetSecretValue ListSecretVersionIds UpdateSecretVersionStage""",
     ),
+    Need(
+        "kms",
+        "",
+        "CreateGrant Decrypt DescribeKey Encrypt GenerateDataKey GenerateDataKeyWithoutPlaintext GetKeyPolicy",
+        lambda s: s.encryption.key_arn,
+    ),
+    Need("logs", "", "AssociateKmsKey DisassociateKmsKey", lambda s: s.encryption.key_arn),
+    Need("eks", "", "AssociateEncryptionConfig", lambda s: s.encryption.key_arn),
+    Need(
+        "wafv2",
+        "aws.wafv2.WebAclAssociation",
+        "AssociateWebACL DisassociateWebACL GetWebACL GetWebACLForResource",
+        lambda s: s.ingress.web_acl_arn,
+    ),
+    Need("elasticloadbalancing", "", "SetWebAcl", lambda s: s.ingress.web_acl_arn),
+    Need("sso", "", "ListInstances", lambda s: s.login.directory == "identity-center"),
+    Need(
+        "identitystore",
+        "",
+        "DescribeUser GetGroupId ListGroupMemberships",
+        lambda s: s.login.directory == "identity-center",
+    ),
+    Need("cognito-idp", "", "GetGroup ListUsersInGroup", lambda s: s.login.directory == "cognito"),
     Need("kms", "aws.kms.get_key", "DescribeKey", lambda s: s.login.client_secret_arn),
     Need(
         "elasticloadbalancing",

@@ -8,6 +8,7 @@ from kubeflow_eks.operate.doctor import (
     endpoint,
     identity,
     ingress,
+    key,
     leftovers,
     login,
     offerings,
@@ -15,6 +16,7 @@ from kubeflow_eks.operate.doctor import (
     programs,
     quotas,
     registry,
+    secrets,
     state,
     vpc,
 )
@@ -46,7 +48,11 @@ _IN_THE_ACCOUNT = (
     Check("certificate", ingress.certificate, lambda s: s.ingress.certificate_arn),
     Check("issuer", login.issuer, lambda s: s.login.issuer),
     Check("user-pool", login.user_pool, lambda s: s.login.user_pool_id),
-    Check("client-secret", login.client_secret, lambda s: s.login.client_secret_arn),
+    Check("client-secret", secrets.client_secret, lambda s: s.login.client_secret_arn),
+    Check("directory", login.directory, lambda s: s.login.directory),
+    Check("team-secrets", secrets.teams_secrets, lambda s: any(team.secret_ids for team in s.teams.values())),
+    Check("key", key.usable, lambda s: s.encryption.key_arn),
+    Check("web-acl", ingress.web_acl, lambda s: s.ingress.web_acl_arn),
 )
 CHECKS = {check.name: check for check in (_PROGRAMS, _CREDENTIALS, *_IN_THE_ACCOUNT)}
 

@@ -85,3 +85,9 @@ def certificate(target: Target) -> Results:
 
 def _plain(name: str) -> str:
     return name.lower().removesuffix(".")
+
+
+def web_acl(target: Target) -> Results:
+    *_, name, acl_id = str(target.settings.ingress.web_acl_arn).split("/")
+    if not target.find("wafv2", "get_web_acl", "WAFNonexistentItemException", Name=name, Id=acl_id, Scope="REGIONAL"):
+        yield Finding("ingress.webAclArn", "does not exist", "See `aws wafv2 list-web-acls --scope REGIONAL`.")

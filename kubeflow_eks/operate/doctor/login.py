@@ -2,8 +2,9 @@
 
 import httpx
 
-from kubeflow_eks.findings import Finding
-from kubeflow_eks.operate.doctor.check import TIMEOUT_SECONDS, Results
+from kubeflow_eks.findings import Finding, Refusal
+from kubeflow_eks.operate.directory import read_groups
+from kubeflow_eks.operate.doctor.check import TIMEOUT_SECONDS, Caution, Results
 from kubeflow_eks.operate.outcome import CannotCheck
 from kubeflow_eks.operate.target import Target
 
@@ -57,12 +58,10 @@ def user_pool(target: Target) -> Results:
         yield Finding("login.userPoolId", problem, fix)
 
 
-def client_secret(target: Target) -> Results:
-    key, arn = "login.clientSecretArn", target.settings.login.client_secret_arn
-    secret = target.find("secretsmanager", "describe_secret", _ABSENT, SecretId=arn)
-    if secret is None:
-        yield Finding(key, "does not exist", "Copy the ARN from `aws secretsmanager list-secrets`.")
-    elif secret.get("DeletedDate"):
-        yield Finding(key, "is being deleted", "Run `aws secretsmanager restore-secret`, or use another.")
-    elif not any("AWSCURRENT" in stages for stages in secret.get("VersionIdsToStages", {}).values()):
-        yield Finding(key, "has no value", "Store the client secret with `aws secretsmanager put-secret-value`.")
+def directory(target: Target) -> Results:
+    left_out: list[str] = []
+    try:
+        read_groups(target, left_out.append)
+    except Refusal as refusal:
+        yield from refusal.findings
+    yield from (Caution("login.directory", warning, "Correct the person's address there.") for warning in left_out)

@@ -25,6 +25,7 @@ REPEATABLE = {
     "s3:BucketServerSideEncryptionConfiguration": _OVERWRITTEN,
     "s3:BucketVersioning": _OVERWRITTEN,
     "secretsmanager:SecretVersion": "The next has the same value and becomes current, and AWS drops old versions.",
+    "wafv2:WebAclAssociation": _OVERWRITTEN,
 }
 """The kinds that need no finder, each with the reason why it is safe to create again."""
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _CONTROLLER = "external-secrets", "external-secrets"
 _DENIED = re.compile(r"AccessDenied|not authorized|InvalidIdentityToken")
+_GONE = "ResourceNotFound|marked for deletion|Secret does not exist"
 # Each attempt has its own, and would make one cause look like many.
 _REQUEST_ID = re.compile(r",? (RequestID|request id): [\w-]+")
 _RESTORE = "`pulumi up --refresh` puts back what was changed by hand."
@@ -70,10 +71,16 @@ def _from_aws(diagnosis: "Diagnosis", item: Object, store: Object | None, *reaso
     # The condition says only that it failed. The event has AWS's words.
     said = diagnosis.cluster.warning(item, *reasons) or condition(item, "Ready").get("message", "no answer yet")
     said = _REQUEST_ID.sub("", said)
+    is_a_teams = str(dig(store, "metadata", "name")).startswith("team-")
+    if "denied by spec.condition" in said or (is_a_teams and re.search(f"{_GONE}|GetSecretValue", said)):
+        fix = (
+            "Store the secret in Secrets Manager, and list it in teams.NAME.secrets. `kubeflow-eks doctor` checks both."
+        )
+        return [cause(item, f"cannot read its secret: {said}", fix)]
     if _DENIED.search(said) and (role := _role(diagnosis, store)):
         limits = "Otherwise lift the limit in `iam.permissionsBoundary`, a service control policy or the key's policy."
         return [cause(f"IAM role {role}", f"is refused: {said}", f"{_RESTORE} {limits}")]
-    if re.search("ResourceNotFound|marked for deletion", said):
+    if re.search(_GONE, said):
         return [cause(item, f"names a secret that is gone: {said}", f"Restore it in Secrets Manager, or {_RESTORE}")]
     fix = "Check that pods reach STS and Secrets Manager, through a NAT gateway or VPC endpoints."
     return diagnosis.of_controller("kube-system", "coredns") or [cause(item, f"is not ready: {said}", fix)]

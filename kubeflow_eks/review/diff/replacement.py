@@ -10,7 +10,7 @@ from kubeflow_eks.review.diff.force_new import EVERY_INPUT, FORCE_NEW
 from kubeflow_eks.review.immutable import IMMUTABLE_FIELDS
 from kubeflow_eks.review.plan import Secret
 
-_SERVICES = "kubernetesServiceIpAddressRange"
+_SERVICES, _KEY = "kubernetesServiceIpAddressRange", "encryptionConfigKeyArn"
 # AWS only ever raises these.
 _ONE_WAY = {"aws:rds:Instance": ("allocatedStorage", "engineVersion"), "eks:index:Cluster": ("version",)}
 
@@ -47,6 +47,8 @@ def refused_updates(change: Change) -> Iterator[str]:
             yield f"{path} cannot be lowered"
     if new.kind == "eks:index:Cluster" and _changed(old, new, ["privateSubnetIds"]):
         yield "privateSubnetIds must stay in the zones that the cluster was made in"
+    if new.kind == "eks:index:Cluster" and _KEY in old.body and _changed(old, new, [_KEY]):
+        yield f"{_KEY} can be set once, and never changed or removed"
     if new.kind == "eks:index:Cluster" and _SERVICES in new.body and _changed(old, new, [_SERVICES]):
         yield f"{_SERVICES} cannot change, so `up` refuses any but the running cluster's"
 

@@ -56,6 +56,7 @@ class Contents:
             if body["kind"] == "CustomResourceDefinition"
         }
         self.items = [_item(resource, body, scopes) for resource, body in bodies if not resource.type.endswith("Patch")]
+        self.patches = [_item(resource, body, scopes) for resource, body in bodies if resource.type.endswith("Patch")]
         self.workloads = [item for item in self.items if item.pod]
         self._by_kind: dict[str, list[Item]] = defaultdict(list)
         self._by_name: dict[tuple[str, str, str], list[Item]] = defaultdict(list)

@@ -63,6 +63,9 @@ def stated_needs(contents: Contents) -> Iterator[Need]:
         taken = contents.named("ServiceAccount", profile.name, "default-editor")
         for item in (*contents.named("Namespace", "", profile.name), *taken):
             yield from need_of_each(profile.resource, [item.resource], f"its controller would make {item} first")
+    for patch in contents.patches:
+        namespaces = (item.resource for item in contents.named("Namespace", "", patch.namespace))
+        yield from need_of_each(patch.resource, namespaces, f"{patch} exists only once its namespace does")
     parts = {
         (resource.type.rpartition(":")[2], str(resource.inputs.get("bucket"))): resource
         for resource in contents.plan.resources

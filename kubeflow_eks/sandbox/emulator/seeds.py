@@ -4,9 +4,10 @@ import json
 from typing import Any
 from unittest import mock
 
-from ministack.services import acm, cognito, efs, iam, route53, secretsmanager, sts
+from ministack.services import acm, cognito, efs, iam, route53, secretsmanager, sts, waf
 
 from kubeflow_eks.sandbox.emulator import ACCOUNT, DEPLOYER_ROLE, DUMMY_SECRET
+from kubeflow_eks.sandbox.emulator.identity_center import made_up_member
 from kubeflow_eks.sandbox.emulator.network_seeds import plant_network
 from kubeflow_eks.settings import Settings
 
@@ -37,6 +38,18 @@ def plant(settings: Settings) -> None:
             efs._create_file_system({"Encrypted": True})
     if login.user_pool_id:
         _user_pool(login.user_pool_id)
+    if ingress.web_acl_arn:
+        *_, name, acl_id = ingress.web_acl_arn.split("/")
+        with mock.patch.object(waf, "new_uuid", return_value=acl_id):
+            waf.create_web_acl_record(name, "REGIONAL", {})
+    sources = [each for team in settings.teams.values() for each in (*team.secrets.values(), *team.pull_secrets)]
+    # JSON suits them all: a field's reader, a Docker config, and whoever takes the whole value.
+    fields = {source.partition("#")[2] or "value": "{}" for source in sources}
+    for team in settings.teams.values():
+        for secret in team.secret_ids:
+            _secret(secret, json.dumps(fields))
+        for group in team.groups.names if login.directory == "cognito" else ():
+            _group(str(login.user_pool_id), group)
 
 
 def _as_deployer(*request: Any) -> dict[str, Any]:
@@ -51,11 +64,19 @@ def _hosted_zone(zone_id: str, name: str) -> None:
         route53._records[zone_id] = route53._default_records(name)
 
 
-def _secret(arn: str) -> None:
-    name = arn.split(":secret:")[-1]
+def _secret(secret_id: str, value: str = DUMMY_SECRET) -> None:
+    name = secret_id.split(":secret:")[-1]
     if name not in secretsmanager._secrets:
-        secretsmanager._store_new_secret(name, secret_string=DUMMY_SECRET)
-        secretsmanager._secrets[name]["ARN"] = arn
+        secretsmanager._store_new_secret(name, secret_string=value)
+        if secret_id.startswith("arn:"):
+            secretsmanager._secrets[name]["ARN"] = secret_id
+
+
+def _group(pool_id: str, group: str) -> None:
+    asked = {"UserPoolId": pool_id, "GroupName": group, "Username": (address := made_up_member(group))}
+    cognito._create_group(asked)
+    cognito._admin_create_user(asked | {"UserAttributes": [{"Name": "email", "Value": address}]})
+    cognito._admin_add_user_to_group(asked)
 
 
 def _user_pool(pool_id: str) -> None:

@@ -11,7 +11,18 @@ from hypercorn.asyncio import serve
 from hypercorn.config import Config
 from ministack.app import app as ministack
 
-from kubeflow_eks.sandbox.emulator import SEED_PATH, cognito, ec2, eks, elasticache, elb, iam, rds, seeds
+from kubeflow_eks.sandbox.emulator import (
+    SEED_PATH,
+    cognito,
+    ec2,
+    eks,
+    elasticache,
+    elb,
+    iam,
+    identity_center,
+    rds,
+    seeds,
+)
 from kubeflow_eks.sandbox.emulator.faults import with_faults
 from kubeflow_eks.sandbox.emulator.retries import answering_once
 from kubeflow_eks.sandbox.processes import LOOPBACK
@@ -27,7 +38,8 @@ async def app(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "http" and scope["path"].startswith("http://"):
         # A request to a proxy has the whole URL in place of the path.
         scope = {**scope, "path": urlsplit(scope["path"]).path, "raw_path": urlsplit(scope["raw_path"]).path}
-    await ministack(scope, receive, send)
+    if not await identity_center.answered(scope, receive, send):
+        await ministack(scope, receive, send)
 
 
 def refuse_to_connect(event: str, _arguments: object) -> None:

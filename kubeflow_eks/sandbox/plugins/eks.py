@@ -31,7 +31,7 @@ _VPC_CONFIG_PASSES = ("endpointPrivateAccess", "endpointPublicAccess", "publicAc
 _CLUSTER_READS = (
     *("vpcId", "privateSubnetIds", "serviceRole", "tags", "bootstrapSelfManagedAddons", "accessEntries"),
     *("createInstanceRole", "kubeProxyAddonOptions", "corednsAddonOptions", "providerCredentialOpts"),
-    "kubernetesServiceIpAddressRange",
+    *("kubernetesServiceIpAddressRange", "encryptionConfigKeyArn"),
 )
 _NODE_GROUP_PASSES = (
     *("nodeRoleArn", "subnetIds", "instanceTypes", "amiType", "capacityType", "labels", "taints", "launchTemplate"),
@@ -73,6 +73,7 @@ def _cluster(name: str, inputs: Inputs, parent: pulumi.Resource) -> dict[str, An
         vpc_config["publicAccessCidrs"] = both.apply(lambda known: _public_cidrs(*known))
     access_config: Any = {"authenticationMode": "API", "bootstrapClusterCreatorAdminPermissions": True}
     services = inputs.get("kubernetesServiceIpAddressRange")
+    key = inputs.get("encryptionConfigKeyArn")
     cluster = aws.eks.Cluster(
         f"{name}-eksCluster",
         **_passed(inputs, _CLUSTER_PASSES),
@@ -80,6 +81,7 @@ def _cluster(name: str, inputs: Inputs, parent: pulumi.Resource) -> dict[str, An
         bootstrap_self_managed_addons=inputs.get("bootstrapSelfManagedAddons", True),
         vpc_config=vpc_config,
         access_config=access_config,
+        encryption_config=key and {"provider": {"key_arn": key}, "resources": ["secrets"]},
         kubernetes_network_config=services and {"service_ipv4_cidr": services, "ip_family": "ipv4"},
         tags=pulumi.Output.from_input(inputs.get("tags", {})).apply(
             lambda tags: {"Name": f"{name}-eksCluster", **tags}

@@ -118,7 +118,10 @@ class AwsFront:
         if service == "s3":
             return _s3_meaning(method, path, asked)
         if target := headers.get("x-amz-target"):
-            return f"{service}:{target.rpartition('.')[2]}", json.loads(body).get("SecretId", "*"), {}
+            secret = json.loads(body).get("SecretId", "*")
+            if service == "secretsmanager" and not secret.startswith("arn:"):
+                secret = f"arn:aws:secretsmanager:{self._emulator.region}:{ACCOUNT}:secret:{secret}-AbCdEf"
+            return f"{service}:{target.rpartition('.')[2]}", secret, {}
         if group := re.fullmatch(r"/clusters/(.+)/node-groups/(.+)", path) if method == "GET" else None:
             arn = f"arn:aws:eks:{self._emulator.region}:{ACCOUNT}:nodegroup/{group[1]}/{group[2]}/id"
             return "eks:DescribeNodegroup", arn, {}

@@ -170,6 +170,37 @@ def test_the_pool_is_left_only_as_the_guide_says_and_keeps_its_users(live):
     assert cognito.describe_user_pool(UserPoolId=pool["id"])["UserPool"]["Domain"]
 
 
+def test_the_people_workflow_applies_a_joiner_and_a_leaver_and_no_edit_of_the_settings(live):
+    cognito = live.aws("cognito-idp")
+    (pool,) = ({"UserPoolId": each["Id"]} for each in cognito.list_user_pools(MaxResults=9)["UserPools"])
+    group = pool | {"GroupName": "ml"}
+
+    def join(address):
+        made = cognito.admin_create_user(Username=address, UserAttributes=[{"Name": "email", "Value": address}], **pool)
+        cognito.admin_add_user_to_group(Username=made["User"]["Username"], **group)
+        return made["User"]["Username"]
+
+    def members():
+        bindings = live.cluster.objects(["rolebindings"], namespace=TEAM)
+        return [each["subjects"][0]["name"] for each in bindings if each["metadata"]["name"].startswith("user-")]
+
+    grouped = TEAMS[TEAM] | {"groups": {"members": ["ml"]}}
+    live.set(login={"userPoolId": pool["UserPoolId"], "directory": "cognito"}, teams={TEAM: grouped})
+    assert "'ml' is not a group" in live.run("pulumi", "preview", succeeds=False).stdout
+    cognito.create_group(**group)
+    leaver = join("ana@example.com")
+    live.deploy()
+    join("ben@example.com")
+    cognito.admin_remove_user_from_group(Username=leaver, **group)
+
+    live.set(teams={TEAM: grouped | {"members": ["eve@example.com"]}})
+    assert "no joiner or leaver" in run_step_of(live, "people", 'people "$STACK"', succeeds=False)
+    assert members() == ["ana@example.com"]
+    live.set(teams={TEAM: grouped})
+    run_step_of(live, "people", 'people "$STACK"')
+    assert members() == ["ben@example.com"]
+
+
 def test_a_new_backend_is_refused_until_the_guide_has_moved_the_state(live, tmp_path):
     elsewhere = f"PULUMI_BACKEND_URL={tmp_path.as_uri()}"
     assert "would begin a second platform" in run_step_of(live, "deploy", "github state", elsewhere, succeeds=False)

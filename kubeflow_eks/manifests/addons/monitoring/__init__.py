@@ -10,7 +10,7 @@ from kubeflow_eks.manifests.apps.istio import GATEWAY_ACCOUNT, GATEWAY_PODS
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.iam import allow
+from kubeflow_eks.manifests.iam import allow, key_use
 from kubeflow_eks.manifests.objects import Objects, new
 from kubeflow_eks.manifests.policies import authorization_policy, network_policy, principal
 from kubeflow_eks.settings import Settings
@@ -37,7 +37,9 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     layout.releases[RELEASE] = objects
     objects.get("Prometheus", "monitoring-prometheus")["spec"] |= _prometheus_size(settings.addons.monitoring)
     publishing = allow(["sns:Publish"], [tokens.ALERT_TOPIC])
-    layout.give_role(objects.get("ServiceAccount", "monitoring-alertmanager"), "alerts", publishing)
+    topics_key = None if settings.addons.monitoring.topic_arn else settings.encryption.key_arn
+    key = key_use(topics_key, tokens.service_host("sns"), writes=True)
+    layout.give_role(objects.get("ServiceAccount", "monitoring-alertmanager"), "alerts", publishing, *key)
     expose_metrics(layout)
     objects.add(pod_monitor(layout), alert_rules(), alert_routing(), dashboard(), *_grafana_behind_the_gateway())
 

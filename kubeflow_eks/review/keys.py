@@ -1,0 +1,30 @@
+"""Roles that may read a secret, and not use its key. Only the key's own policy could make up for that."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from kubeflow_eks.review.iam_statements import Statement, listed, statements_of
+from kubeflow_eks.review.plan import Plan
+
+
+def unreadable_secrets(plan: Plan) -> Iterator[str]:
+    rights: dict[str, list[Statement]] = {}
+    for policy in plan.of_type("aws:iam/rolePolicy:RolePolicy"):
+        rights.setdefault(str(policy.inputs.get("role")), []).extend(statements_of(policy.inputs.get("policy")))
+    for secret in plan.of_type("aws:secretsmanager/secret:Secret"):
+        for role, statements in rights.items() if (key := secret.inputs.get("kmsKeyId")) else ():
+            reads = _allow(statements, "secretsmanager:GetSecretValue", secret.outputs["arn"])
+            if reads and not _allow(statements, "kms:Decrypt", str(key)):
+                yield (
+                    f"Role {role} cannot read {secret.name}: it may not decrypt with {key}, unless that key's own "
+                    "policy lets it. Set encryption.keyArn, which gives each role what it needs."
+                )
+
+
+def _allow(statements: list[Statement], action: str, resource: str) -> bool:
+    return any(
+        each.get("Effect") == "Allow"
+        and any(fnmatchcase(action, pattern) for pattern in listed(each.get("Action")))
+        and any(fnmatchcase(resource, pattern) for pattern in listed(each.get("Resource")))
+        for each in statements
+    )
