@@ -31,6 +31,7 @@ config:
       pullSecrets: [teams/vision/registry]
       buckets:
         - {name: acme-lake, prefix: vision/, access: read}
+      mlflow: true
       tags: {cost-center: vision}
     speech:
       owner: speech-lead@example.com

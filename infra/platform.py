@@ -37,7 +37,7 @@ from kubeflow_eks.manifests.apps.team_pipelines import ci_groups
 from kubeflow_eks.manifests.blueprint import Blueprint
 from kubeflow_eks.manifests.customising import resources
 from kubeflow_eks.manifests.iam import Statement
-from kubeflow_eks.manifests.stores import KATIB, MODEL_REGISTRY, PIPELINES, DatabaseUser
+from kubeflow_eks.manifests.stores import KATIB, MODEL_REGISTRY, PIPELINES, DatabaseUser, mlflow_user
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.endpoints import interface_endpoints
 from kubeflow_eks.settings.names import platform_name
@@ -247,6 +247,7 @@ class Platform:
             needs = after(self.base, self.external_secrets, self.stores.firewall.mysql_rule)
             database = DatabaseUsers("database-users", self.stores.app_users, installer=installer, opts=needs).ready
 
+        self._database_users = database
         self.apps: list[pulumi.Resource] = [installer.release("dashboard", after(istio, cert_manager))]
         if apps.notebooks:
             self.apps.append(installer.release("notebooks", after(istio, cert_manager)))
@@ -319,7 +320,13 @@ class Platform:
                 bucket=bucket,
                 own_bucket=self.stores.team_buckets[name],
                 pipelines=pipelines,
-                opts=needs.merge(after(self.external_secrets if team.secret_ids else None)),
+                # Its secrets' CRDs and webhook, and its MLflow's schema.
+                opts=needs.merge(
+                    after(
+                        self.external_secrets if team.has_secret_store else None,
+                        self._database_users.get(mlflow_user(name)),
+                    )
+                ),
             )
             for name, team in self.settings.teams.items()
         }

@@ -9,7 +9,7 @@ from components.aws.secrets import Secrets, StoredSecret
 from components.aws.stores import Database, Redis, StoreFirewall
 from components.environment import Environment
 from kubeflow_eks.manifests.addons.monitoring.chart import GRAFANA_SECRET
-from kubeflow_eks.manifests.stores import ADMIN, app_database_users
+from kubeflow_eks.manifests.stores import ADMIN, app_database_users, mlflow_login, mlflow_user
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.database_disk import Disk
 
@@ -26,7 +26,8 @@ class Stores:
         client_secret: pulumi.Output[str] | StoredSecret,
         database_disk: Disk | None = None,
     ) -> None:
-        self.app_users = app_database_users(settings.apps)
+        with_mlflow = [team for team, entry in settings.teams.items() if entry.mlflow]
+        self.app_users = [*app_database_users(settings.apps), *map(mlflow_user, with_mlflow)]
         # While data is protected, switching off the last app that uses the database does not remove it.
         users = [ADMIN, *self.app_users] if self.app_users or settings.protect_data else []
         self.secrets = Secrets(
@@ -35,7 +36,7 @@ class Stores:
             environment=environment,
             database_users=users,
             client_secret=client_secret,
-            admin_logins=[GRAFANA_SECRET] if settings.addons.monitoring else [],
+            admin_logins=[*([GRAFANA_SECRET] if settings.addons.monitoring else []), *map(mlflow_login, with_mlflow)],
         )
         self.bucket = ArtifactBucket(name, environment=environment)
         self.team_buckets = {
@@ -66,4 +67,5 @@ class Stores:
                 security_group_id=self.firewall.security_group_id,
                 admin_password=self.secrets.database_passwords[ADMIN],
                 running_disk=database_disk,
+                allows_triggers=bool(with_mlflow),
             )

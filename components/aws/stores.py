@@ -15,6 +15,12 @@ from kubeflow_eks.settings.stores import DatabaseSettings, RedisSettings
 from kubeflow_eks.settings.versions import MYSQL_VERSION, REDIS_VERSION
 
 BACKUP_DAYS = 14
+# With backups on, a trigger otherwise takes SUPER, which RDS gives to nobody.
+_TRIGGERS: aws.rds.ParameterGroupParameterArgsDict = {
+    "name": "log_bin_trust_function_creators",
+    "value": "1",
+    "apply_method": "immediate",
+}
 
 
 class StoreFirewall(Component):
@@ -68,6 +74,7 @@ class Database(Component):
         security_group_id: pulumi.Input[str],
         admin_password: pulumi.Input[str],
         running_disk: Disk | None = None,
+        allows_triggers: bool = False,
         opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("aws:Database", name, opts)
@@ -78,7 +85,8 @@ class Database(Component):
             name,
             family=f"mysql{MYSQL_VERSION}",
             parameters=[
-                {"name": "authentication_policy", "value": "*:mysql_native_password", "apply_method": "pending-reboot"}
+                {"name": "authentication_policy", "value": "*:mysql_native_password", "apply_method": "pending-reboot"},
+                *([_TRIGGERS] if allows_triggers else []),
             ],
             tags=environment.tags,
             opts=self.child(),

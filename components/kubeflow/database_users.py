@@ -7,13 +7,13 @@ import pulumi
 from components.addons.external_secrets import SYNCED
 from components.component import Component
 from components.release import Installer
-from kubeflow_eks.manifests.apps.database import job_name
+from kubeflow_eks.manifests.apps.database import job_name, migration_name
 from kubeflow_eks.manifests.stores import ADMIN, DatabaseUser
 
 
 class DatabaseUsers(Component):
     ready: dict[DatabaseUser, pulumi.Resource]
-    """What an app waits for: after it, the server and the cluster both have the user's password."""
+    """What an app waits for: the server and the cluster have the user's password, and any migration has run."""
 
     def __init__(
         self,
@@ -28,12 +28,14 @@ class DatabaseUsers(Component):
             user: installer.single(f"ExternalSecret/kubeflow/{user.kubernetes_secret}", self.child().merge(SYNCED))
             for user in (ADMIN, *users)
         }
-        self.ready = {
-            user: installer.single(
-                f"Job/kubeflow/{job_name(user)}",
-                # A failed Job never runs again. With `*`, Pulumi replaces what failed, where it would only wait again.
-                self.child(after=[secrets[ADMIN], secrets[user]], replace_on_changes=["*"], delete_before_replace=True),
-            )
-            for user in users
-        }
+        self._installer, self.ready = installer, {}
+        for user in users:
+            self.ready[user] = self._job(job_name(user), after=[secrets[ADMIN], secrets[user]])
+            if f"Job/kubeflow/{migration_name(user)}" in installer.blueprint.singles:
+                self.ready[user] = self._job(migration_name(user), after=[self.ready[user]])
         self.register_outputs({})
+
+    def _job(self, name: str, after: Sequence[pulumi.Resource]) -> pulumi.Resource:
+        # A failed Job never runs again. With `*`, Pulumi replaces what failed, where it would only wait again.
+        opts = self.child(after=after, replace_on_changes=["*"], delete_before_replace=True)
+        return self._installer.single(f"Job/kubeflow/{name}", opts)

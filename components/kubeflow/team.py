@@ -10,14 +10,16 @@ from components.aws.bucket import ArtifactBucket, TeamBucket, bucket_access
 from components.aws.iam import policy_document
 from components.aws.pod_roles import PodRoles
 from components.component import Component
+from components.environment import Environment
 from components.release import Installer, TokenValues
+from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.addons.efs import CLAIM, claim_key
-from kubeflow_eks.manifests.apps import team_secrets
+from kubeflow_eks.manifests.apps import mlflow
 from kubeflow_eks.manifests.apps.external_secrets import READER
 from kubeflow_eks.manifests.apps.pipelines import ARTIFACT_PROXY
 from kubeflow_eks.manifests.apps.team_pipelines import EDITOR
 from kubeflow_eks.manifests.apps.teams import DEFAULT_ACCOUNT, accounts_with_role, release_name
-from kubeflow_eks.manifests.iam import Statement, key_use
+from kubeflow_eks.manifests.iam import Statement, allow, key_use
 from kubeflow_eks.manifests.stores import team_prefix
 from kubeflow_eks.settings.teams import TeamSettings
 
@@ -64,8 +66,9 @@ class Team(Component):
         if pipelines:
             reading = [*bucket.reading(prefix), *own_bucket.reading(), *key_use(environment.key_arn, s3)]
             installer = installer.knowing(role_for("artifacts", ARTIFACT_PROXY, reading))
-        if settings.secret_ids:
-            reading = team_secrets.reading(settings, environment.partition, environment.region, environment.account_id)
+        if settings.has_secret_store:
+            ours = mlflow.stored_secrets(name).values() if settings.mlflow else ()
+            reading = _secrets(settings, [installer.values[tokens.secret_arn(each)] for each in ours], environment)
             installer = installer.knowing(role_for("secrets", READER, reading))
         # Ours, not the controller's, so that deleting the Profile does not take the team's volumes with it.
         namespace = installer.single(f"Namespace/{name}", self.child(protect=roles.environment.protect_data))
@@ -106,3 +109,17 @@ def _other_buckets(settings: TeamSettings, partition: str) -> Iterator[Statement
         writes = bucket.access == "write"
         yield from bucket_access(f"arn:{partition}:s3:::{bucket.name}", bucket.prefix, writes=writes)
         yield from key_use(bucket.key_arn, "s3.*.amazonaws.com", writes=writes)
+
+
+def _secrets(settings: TeamSettings, arns: list[pulumi.Input[str]], environment: Environment) -> list[Statement]:
+    for secret in settings.secret_ids:
+        # Secrets Manager ends each ARN with six characters of its own.
+        arns.append(
+            secret if secret.startswith("arn:") else environment.arn("secretsmanager", f"secret:{secret}-??????")
+        )
+    for_these = {"kms:ViaService": environment.service_host("secretsmanager"), "kms:EncryptionContext:SecretARN": arns}
+    any_key = f"arn:{environment.partition}:kms:{environment.region}:*:key/*"
+    return [
+        allow(["secretsmanager:GetSecretValue", "secretsmanager:DescribeSecret"], arns),
+        allow(["kms:Decrypt"], [any_key], {"StringLike": for_these}),
+    ]

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from kubeflow_eks.cli.cost import cost
 from kubeflow_eks.cli.diff import diff
 from kubeflow_eks.cli.docs import docs
 from kubeflow_eks.cli.doctor import doctor
@@ -19,7 +20,23 @@ from kubeflow_eks.findings import Refusal
 
 
 @click.group(
-    commands=[check, diff, docs, doctor, graph, images, mirror, new, plan, recover, render, sandbox, smoke, status],
+    commands=[
+        check,
+        cost,
+        diff,
+        docs,
+        doctor,
+        graph,
+        images,
+        mirror,
+        new,
+        plan,
+        recover,
+        render,
+        sandbox,
+        smoke,
+        status,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="kubeflow-eks")

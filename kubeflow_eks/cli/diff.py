@@ -1,11 +1,16 @@
 """`kubeflow-eks diff`."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from kubeflow_eks.cli.options import stack_options
+
+if TYPE_CHECKING:
+    from kubeflow_eks.review.plan import Plan
 
 RISKY = 3
 """The exit status under --fail-on-risk. 1 is an error, and 2 a misuse."""
@@ -17,7 +22,7 @@ RISKY = 3
 @click.option(
     "--fail-on-risk",
     is_flag=True,
-    help=f"Exit with {RISKY} on a loss of data, a replacement, an immutable field or wider access.",
+    help=f"Exit with {RISKY} on a loss of data, an interruption, a replacement or wider access.",
 )
 @click.option(
     "--max-length",
@@ -27,18 +32,30 @@ RISKY = 3
     metavar="BYTES",
     help="Shorten the output to this.",
 )
-def diff(ref: str, stack_file: Path, fail_on_risk: bool, max_length: int) -> None:
+@click.option("--prices", is_flag=True, help="Ask AWS for the prices of what changes. Otherwise the cached ones serve.")
+def diff(ref: str, stack_file: Path, fail_on_risk: bool, max_length: int, prices: bool) -> None:
     """Print what the working tree changes against a git REF. The output is Markdown, and needs no account.
 
     \b
     Example:
       kubeflow-eks diff origin/main --stack prod --fail-on-risk
     """
+    from kubeflow_eks.cost.estimate import monthly_change
+    from kubeflow_eks.cost.prices import Prices
     from kubeflow_eks.manifests.sources import choose_offline_sources
+    from kubeflow_eks.operate.target import Target
     from kubeflow_eks.review.diff.markdown import as_markdown
     from kubeflow_eks.review.diff.revision import diff_against
+    from kubeflow_eks.settings import read_stack_file
+    from kubeflow_eks.settings.names import stack_name
 
-    found = diff_against(ref, stack_file, choose_offline_sources())
+    def costs(before: "Plan", after: "Plan") -> Iterable[str]:
+        if not after.settings:
+            return ()
+        target = Target.of_config(after.settings, read_stack_file(stack_file), stack_name(stack_file))
+        return monthly_change(before, after, Prices(target, asks_aws=prices))
+
+    found = diff_against(ref, stack_file, choose_offline_sources(), costs)
     if text := as_markdown(found, max_length):
         click.echo(text, nl=False)
     else:

@@ -23,7 +23,8 @@ def write(stack: str, pull_request: PullRequest, *, with_preview: bool) -> tuple
     checked = programs.run(programs.KUBEFLOW_EKS, "check", "--stack", stack)
     if checked.returncode:
         return _joined(title, _failure("kubeflow-eks check", checked.stderr)), False
-    diffed = programs.run(programs.KUBEFLOW_EKS, "diff", BASE, "--stack", stack, "--max-length", str(_DIFF_BYTES))
+    options = ["--max-length", str(_DIFF_BYTES), *(["--prices"] if with_preview else [])]
+    diffed = programs.run(programs.KUBEFLOW_EKS, "diff", BASE, "--stack", stack, *options)
     # A base that cannot be planned must not block its own repair. The gate still asks for the label.
     diff = _failure("kubeflow-eks diff", diffed.stderr) if diffed.returncode else diffed.stdout or "No changes."
     if not with_preview:

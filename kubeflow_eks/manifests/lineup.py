@@ -12,6 +12,7 @@ from kubeflow_eks.manifests.apps import (
     istio,
     katib,
     load_balancer,
+    mlflow,
     model_registry,
     notebooks,
     pipelines,
@@ -28,7 +29,7 @@ from kubeflow_eks.settings.addons import AddonsSettings
 
 _APPS = (
     *(base, cert_manager, external_secrets, load_balancer, istio, sign_in, private_ca),
-    *(dashboard, notebooks, pipelines, katib, trainer, serving, spark, model_registry, teams, autoscaling),
+    *(dashboard, notebooks, pipelines, katib, trainer, serving, spark, model_registry, teams, mlflow, autoscaling),
 )
 _ADDONS = {switch: import_module(f"kubeflow_eks.manifests.addons.{switch}") for switch in AddonsSettings.model_fields}
 

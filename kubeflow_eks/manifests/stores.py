@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from kubeflow_eks.settings.apps import AppsSettings
+from kubeflow_eks.settings.names import fingerprint, shortened
 
 MYSQL_PORT = 3306
 REDIS_PORT = 6379
@@ -33,6 +34,17 @@ PIPELINES = DatabaseUser("pipelines", "pipelines", "mysql-secret", ("mlpipeline"
 KATIB = DatabaseUser("katib", "katib", "katib-database", ("katib",))
 # No underscore in a database's name: GRANT reads it as a wildcard.
 MODEL_REGISTRY = DatabaseUser("modelregistry", "model-registry", "model-registry-database", ("modelregistry",))
+
+
+def mlflow_user(team: str) -> DatabaseUser:
+    # MySQL allows a user 32 characters, and the digest keeps `a-b` apart from `ab`.
+    name, app = f"mlflow{team.replace('-', '')[:18]}{fingerprint(team)}", f"mlflow-{shortened(team, 40)}"
+    return DatabaseUser(name, app, f"{app}-database", (name,))
+
+
+def mlflow_login(team: str) -> str:
+    """The entry in Secrets Manager with which the team's pods sign in to its server."""
+    return f"login-mlflow-{team}"
 
 
 def app_database_users(apps: AppsSettings) -> list[DatabaseUser]:

@@ -104,7 +104,8 @@ class Target:
 
     def _region_of(self, service: str) -> str | None:
         """None is the stack's."""
-        return self.settings.login.directory_region if service in ("identitystore", "sso-admin") else None
+        elsewhere = dict.fromkeys(("identitystore", "sso-admin"), self.settings.login.directory_region)
+        return (elsewhere | {"pricing": "us-east-1"}).get(service)
 
     def _roles(self) -> list[dict[str, Any]]:
         text = self.provider.get("assumeRoles", "[]")

@@ -66,7 +66,7 @@ def _invitations(settings: Settings) -> Findings:
 
 def _roles(settings: Settings) -> Findings:
     roles = _PLATFORM_ROLES + len(settings.teams) * (2 if settings.apps.pipelines else 1)
-    roles += sum(1 for team in settings.teams.values() if team.secret_ids)
+    roles += sum(1 for team in settings.teams.values() if team.has_secret_store)
     if roles > _ROLES_IN_AN_ACCOUNT:
         problem = f"needs about {roles} IAM roles, and an account's default quota is {_ROLES_IN_AN_ACCOUNT}"
         yield Finding("teams", problem, "Ask for a higher quota before you deploy.")

@@ -64,7 +64,11 @@ TeamName = Annotated[Text, dns_label(48), AfterValidator(_not_a_system_namespace
 Size = Annotated[Quantity, AfterValidator(_a_plausible_size)]
 SecretName = Annotated[
     Text,
-    matching(r"(?!pull-secret-)[a-z]([a-z0-9-]{0,54}[a-z0-9])?", "a name for a Secret", "Write one such as hf-token."),
+    matching(
+        r"(?!pull-secret-|mlflow-(login|database)$)[a-z]([a-z0-9-]{0,54}[a-z0-9])?",
+        "a name for a Secret",
+        "Write one such as hf-token.",
+    ),
 ]
 SecretId = Annotated[
     Text,
@@ -135,6 +139,8 @@ class TeamSettings(Section):
     """Secrets in the team's namespace, each with its name or ARN in Secrets Manager."""
     pull_secrets: Annotated[Unique[SecretId], Field(max_length=10)] = ()
     """Secrets in Secrets Manager that each hold a Docker config, with which the team's pods pull images."""
+    mlflow: bool = False
+    """An MLflow server of its own. Switching it off keeps its data."""
     tags: Tags = {}
     """Further tags for the team's bucket and roles."""
     ci_role_arns: Unique[PrincipalArn] = ()
@@ -153,6 +159,10 @@ class TeamSettings(Section):
     def secret_ids(self) -> list[str]:
         """The name or ARN of each secret that it lists."""
         return sorted({entry.partition("#")[0] for entry in (*self.secrets.values(), *self.pull_secrets)})
+
+    @property
+    def has_secret_store(self) -> bool:
+        return bool(self.secret_ids or self.mlflow)
 
     @property
     def people(self) -> tuple[str, ...]:

@@ -14,6 +14,9 @@ from kubeflow_eks.settings import load_config
 from tests.stacks import config_of
 
 STORE = {"IdentityStoreId": "d-1234567890"}
+ARN = "arn:aws:identitystore:::user/00000000-0000-0000-0000-000000000000"
+USER = STORE | {"UserArn": ARN, "Revision": "1"}
+MEMBERSHIP = STORE | {"MembershipId": "m", "MembershipArn": ARN}
 TEAM = {"owner": "lead@example.com", "groups": {"members": ["ml"]}}
 
 
@@ -62,14 +65,14 @@ def test_a_failure_on_a_later_page_stops_the_run(stubs):
 def test_identity_center_gives_each_enabled_persons_primary_address_from_every_page(stubs):
     store = stubs["identitystore"]
     stubs["sso-admin"].add_response("list_instances", {"Instances": [STORE]})
-    store.add_response("get_group_id", STORE | {"GroupId": "g"})
+    store.add_response("get_group_id", STORE | {"GroupId": "g", "GroupArn": ARN})
     for user, more in (("1", {"NextToken": "more"}), ("2", {})):
         store.add_response(
-            "list_group_memberships", {"GroupMemberships": [STORE | {"MemberId": {"UserId": user}}]} | more
+            "list_group_memberships", {"GroupMemberships": [MEMBERSHIP | {"MemberId": {"UserId": user}}]} | more
         )
     addresses = [{"Value": "old@example.com"}, {"Value": "ana@example.com", "Primary": True}]
-    store.add_response("describe_user", STORE | {"UserId": "1", "Emails": addresses}, STORE | {"UserId": "1"})
-    store.add_response("describe_user", STORE | {"UserId": "2", "Emails": addresses[:1], "UserStatus": "DISABLED"})
+    store.add_response("describe_user", USER | {"UserId": "1", "Emails": addresses}, STORE | {"UserId": "1"})
+    store.add_response("describe_user", USER | {"UserId": "2", "Emails": addresses[:1], "UserStatus": "DISABLED"})
     assert read(stubs, "identity-center") == ({"ml": ["ana@example.com"]}, [])
 
 

@@ -82,6 +82,7 @@ INTERRUPTING = {
     "encryption.keyArn": (LEAN, "arn:aws:kms:eu-west-1:111122223333:key/a", {NODES, OUTAGE, SESSIONS}),
     f"{TEAM}.groups.members": (GROUPED, [], {SESSIONS}),
     f"{TEAM}.groups.viewers": (GROUPED, [], {SESSIONS}),
+    f"{TEAM}.mlflow": (LEAN | {f"{TEAM}.mlflow": True}, False, {PODS}),
     "patches": (LEAN, [{"target": {"kind": "Deployment", "name": "dashboard"}, "patch": [ROLL]}], {PODS}),
 }
 # Changed together, since each plan takes a second.

@@ -24,6 +24,10 @@ def job_name(user: DatabaseUser) -> str:
     return f"{user.app}-database"
 
 
+def migration_name(user: DatabaseUser) -> str:
+    return f"{user.app}-migration"
+
+
 def _secret(user: DatabaseUser) -> Object:
     keys = {field: remote(user.secret, field) for field in ("username", "password")}
     return external_secret("kubeflow", user.kubernetes_secret, keys)

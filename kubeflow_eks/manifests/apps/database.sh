@@ -17,7 +17,7 @@ login="IDENTIFIED WITH mysql_native_password BY '$APP_PASSWORD'"
   for database in $APP_DATABASES; do
     echo "CREATE DATABASE IF NOT EXISTS $database;"
     echo "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, REFERENCES,"
-    echo "  CREATE TEMPORARY TABLES, LOCK TABLES, CREATE VIEW, SHOW VIEW ON $database.* TO $account;"
+    echo "  CREATE TEMPORARY TABLES, LOCK TABLES, CREATE VIEW, SHOW VIEW, TRIGGER ON $database.* TO $account;"
   done
 } | mysql --user="$ADMIN_USER" --protocol=TCP --ssl-mode=REQUIRED --connect-timeout=20
 echo "$APP_USER can use: $APP_DATABASES"

@@ -1,5 +1,7 @@
 """What Pipelines needs in a team's namespace."""
 
+from copy import deepcopy
+
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.gateway_policies import CI_ACCOUNT, USER_HEADER, teams_with_ci
 from kubeflow_eks.manifests.apps.pipelines import API_SERVER, ARTIFACT_PROXY, UI
@@ -20,6 +22,8 @@ from kubeflow_eks.manifests.workloads import restricted, set_env
 from kubeflow_eks.settings import Settings
 
 EDITOR = "default-editor"
+ONE_AT_A_TIME = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+"""The old pod goes first, which leaves room in a full quota, and Helm then waits for no pod that a team can hold up."""
 
 _PROXY_PODS = {"app": ARTIFACT_PROXY}
 _TOKEN_FOLDER = "/var/run/secrets/kubeflow/pipelines"
@@ -112,9 +116,7 @@ def _artifact_proxy(team: str, image: str) -> list[Object]:
     set_env(server, variables)
     pod = {"serviceAccountName": ARTIFACT_PROXY, "containers": [server]}
     template = {"metadata": {"labels": dict(_PROXY_PODS)}, "spec": pod}
-    # The old pod goes first, which leaves room in a full quota, and Helm then waits for no pod that a team can hold up.
-    strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
-    spec = {"selector": {"matchLabels": dict(_PROXY_PODS)}, "strategy": strategy, "template": template}
+    spec = {"selector": {"matchLabels": dict(_PROXY_PODS)}, "strategy": deepcopy(ONE_AT_A_TIME), "template": template}
     ports = [{"name": "http", "port": 80, "targetPort": 3000}]
     return [
         account,

@@ -2,7 +2,6 @@
 
 from kubeflow_eks.manifests.apps.external_secrets import READER, copied_secret, secret_store
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.iam import Statement, allow
 from kubeflow_eks.manifests.objects import new
 from kubeflow_eks.manifests.policies import with_aws_role
 from kubeflow_eks.settings.names import fingerprint
@@ -10,7 +9,7 @@ from kubeflow_eks.settings.teams import TeamSettings
 
 
 def team_objects(name: str, team: TeamSettings) -> list[Object]:
-    if not team.secret_ids:
+    if not team.has_secret_store:
         return []
     reader = with_aws_role(new("v1", "ServiceAccount", name, READER, automountServiceAccountToken=False))
     objects = [reader, secret_store(store := f"team-{name}", reader, [name])]
@@ -27,17 +26,6 @@ def pulling(team: TeamSettings) -> Object:
     """The fields of a service account whose pods pull with the team's secrets."""
     names = [{"name": _pull_secret(source)} for source in team.pull_secrets]
     return {"imagePullSecrets": names} if names else {}
-
-
-def reading(team: TeamSettings, partition: str, region: str, account: str) -> list[Statement]:
-    # Secrets Manager ends each ARN with six characters of its own.
-    prefix = f"arn:{partition}:secretsmanager:{region}:{account}:secret:"
-    arns = [secret if secret.startswith("arn:") else f"{prefix}{secret}-??????" for secret in team.secret_ids]
-    for_these = {"kms:ViaService": f"secretsmanager.{region}.amazonaws.com", "kms:EncryptionContext:SecretARN": arns}
-    return [
-        allow(["secretsmanager:GetSecretValue", "secretsmanager:DescribeSecret"], arns),
-        allow(["kms:Decrypt"], [f"arn:{partition}:kms:{region}:*:key/*"], {"StringLike": for_these}),
-    ]
 
 
 def _remote(source: str) -> Object:

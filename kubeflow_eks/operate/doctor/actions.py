@@ -231,7 +231,7 @@ NEEDS = (
 
 # Without these a deploy works, but doctor reports some checks as not made.
 DOCTORS_OWN = """acm:DescribeCertificate ec2:DescribeAddresses ec2:DescribeInstances ec2:DescribeInstanceTypeOfferings
-    ecr:BatchGetImage ecr:GetAuthorizationToken freetier:GetAccountPlanState
+    ecr:BatchGetImage ecr:GetAuthorizationToken freetier:GetAccountPlanState pricing:GetProducts
     eks:DescribeClusterVersions elasticache:DescribeCacheEngineVersions elasticache:DescribeReservedCacheNodesOfferings
     iam:GetPolicy iam:GetUser iam:SimulatePrincipalPolicy rds:DescribeDBEngineVersions
     rds:DescribeOrderableDBInstanceOptions servicequotas:GetAWSDefaultServiceQuota servicequotas:GetServiceQuota"""

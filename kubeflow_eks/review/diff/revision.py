@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +27,9 @@ _ON_OUTLINES = "Made from outlines: most of upstream's fields were not compared.
 _UPGRADE = "The pin of kubeflow-eks changes. Read `kubeflow-eks docs changelog`."
 
 
-def diff_against(ref: str, stack_file: Path, sources: SourceKind) -> Diff:
+def diff_against(
+    ref: str, stack_file: Path, sources: SourceKind, remarks: Callable[[Plan, Plan], Iterable[str]] = lambda *_: ()
+) -> Diff:
     root = Path(_git("This folder", "is not in a git repository", "rev-parse", "--show-toplevel")).resolve()
     commit = _git(ref, "is not a commit here", "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     with tempfile.TemporaryDirectory() as scratch:
@@ -45,7 +48,7 @@ def diff_against(ref: str, stack_file: Path, sources: SourceKind) -> Diff:
             after = record_file(stack_file, sources)
             before = pending.result()
         notes = (*[_ON_OUTLINES] * (sources == "outlines"), *[_UPGRADE] * bool(package), *after.unchecked)
-        diff = compare(before, after, notes)
+        diff = compare(before, after, (*remarks(before, after), *notes))
         if old_file.exists() and (old := _ciphertexts(old_file)) and old != _ciphertexts(stack_file):
             changed = Risk(REPLACED, stack_file.name, "an encrypted setting changes, which cannot be read here")
             return replace(diff, risks=[*diff.risks, changed])

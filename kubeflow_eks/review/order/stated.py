@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from kubeflow_eks.manifests.apps.database import job_name, migration_name
+from kubeflow_eks.manifests.stores import mlflow_user
 from kubeflow_eks.review.order.contents import Contents
 from kubeflow_eks.review.order.need import Need, need_of_each
 
@@ -54,7 +56,7 @@ _BUCKET_PARTS = (
 
 def stated_needs(contents: Contents) -> Iterator[Need]:
     installers = {str(item): item.resource for item in contents.items}
-    for later, earlier, why in _OBJECTS:
+    for later, earlier, why in (*_OBJECTS, *_of_mlflow(contents)):
         if later in installers:
             ours = (resource for resource in contents.plan.of_type(earlier) if resource.is_the_platforms)
             awaited = [installers[earlier]] if earlier in installers else ours
@@ -75,3 +77,11 @@ def stated_needs(contents: Contents) -> Iterator[Need]:
         for (kind, bucket), resource in parts.items():
             if kind == later and (earlier, bucket) in parts:
                 yield Need(resource, (parts[earlier, bucket],), why)
+
+
+def _of_mlflow(contents: Contents) -> Iterator[tuple[str, str, str]]:
+    for team, entry in contents.plan.settings.teams.items() if contents.plan.settings else ():
+        if entry.mlflow:
+            user, migration = (f"Job kubeflow/{name(mlflow_user(team))}" for name in (job_name, migration_name))
+            yield migration, user, _NO_USER
+            yield f"Deployment {team}/mlflow", migration, "would begin a migration of its own"

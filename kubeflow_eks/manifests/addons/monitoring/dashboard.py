@@ -31,6 +31,14 @@ _PANELS = (
     ),
     ("CPUs requested", "short", "namespace", f'kube_pod_container_resource_requests{{resource="cpu"}} {_RUNNING}'),
 )
+# Each panel's title, its resource, and how many of that resource's units make one of the title's.
+_HOURS = (("CPU hours", "cpu", 1), ("GiB hours of memory", "memory", 2**30), ("GPU hours", "nvidia_com_gpu", 1))
+
+
+def hours_requested(resource: str, unit: int) -> str:
+    """By namespace, over the page's range. Each five minutes count as a twelfth of an hour."""
+    held = f'sum by (namespace) (kube_pod_container_resource_requests{{resource="{resource}"}} {_RUNNING})'
+    return f"sum_over_time(({held})[$__range:5m]) / {12 * unit}"
 
 
 def dashboard() -> Object:
@@ -45,6 +53,26 @@ def dashboard() -> Object:
             "targets": [{"refId": "A", "expr": f"sum by ({label}) ({series})", "legendFormat": f"{{{{{label}}}}}"}],
         }
         for index, (title, unit, label, series) in enumerate(_PANELS)
+    ]
+    panels += [
+        {
+            "id": len(_PANELS) + index + 1,
+            "type": "bargauge",
+            "title": f"{title} by team",
+            "datasource": {"type": "prometheus", "uid": "prometheus"},
+            "gridPos": {"x": index * 8, "y": len(_PANELS) // 3 * 8, "w": 8, "h": 8},
+            "fieldConfig": {"defaults": {"unit": "short", "min": 0}},
+            "options": {"orientation": "horizontal"},
+            "targets": [
+                {
+                    "refId": "A",
+                    "expr": hours_requested(resource, unit),
+                    "instant": True,
+                    "legendFormat": "{{namespace}}",
+                }
+            ],
+        }
+        for index, (title, resource, unit) in enumerate(_HOURS)
     ]
     board = {"uid": "kubeflow", "title": "Kubeflow", "schemaVersion": 39, "refresh": "1m", "panels": panels}
     data = {"kubeflow.json": json.dumps(board, indent=1)}

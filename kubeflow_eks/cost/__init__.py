@@ -1,0 +1,1 @@
+"""What a plan costs: its quantities, AWS's prices for them, and the two together."""

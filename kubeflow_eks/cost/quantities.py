@@ -1,0 +1,205 @@
+"""How much of which of AWS's products each resource holds. A new type is one entry here."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from kubeflow_eks.manifests.objects import dig
+from kubeflow_eks.manifests.quantities import amount_of
+from kubeflow_eks.review.plan import Plan, Resource
+
+Inputs = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Product:
+    label: str
+    service: str
+    usage: str
+    """A pattern for its `usagetype`, after the region's prefix."""
+    attributes: tuple[tuple[str, str], ...] = ()
+    is_hourly: bool = True
+
+
+Amounts = Iterator[tuple[Product, float, float]]
+"""Each with its quantity when idle, and with every node group at its `max`."""
+
+
+@dataclass
+class Quantities:
+    amounts: dict[Product, tuple[float, float]] = field(default_factory=dict)
+    by_use: dict[str, None] = field(default_factory=dict)
+    unknown: list[str] = field(default_factory=list)
+
+
+class NotKnown(Exception):
+    """An input that only AWS could give, or a variety that is not priced here."""
+
+
+def quantities_of(plan: Plan) -> Quantities:
+    found = Quantities()
+    for resource in (resource for resource in plan.resources if not resource.is_group):
+        kind = resource.kind.removeprefix("aws:")
+        if kind in _BY_USE:
+            found.by_use[_BY_USE[kind]] = None
+        try:
+            for product, idle, most in list(_amounts(kind, resource, plan)):
+                before = found.amounts.get(product, (0, 0))
+                found.amounts[product] = before[0] + idle, before[1] + most
+        except NotKnown:
+            found.unknown.append(f"{resource.kind} {resource.name}")
+    return found
+
+
+def _amounts(kind: str, resource: Resource, plan: Plan) -> Amounts:
+    if kind == "eks:index:ManagedNodeGroup":
+        yield from _nodes(resource.inputs, plan)
+    elif kind in _FIXED:
+        yield from ((product, count, count) for product, count in _FIXED[kind](resource.inputs) if count)
+    elif kind.startswith("kubernetes:"):
+        yield from ((_disk("gp3"), size, size) for size in _claims(resource))
+    elif not (kind in _BY_USE or kind.startswith(_FREE)):
+        raise NotKnown
+
+
+def _product(label: str, service: str, usage: str, *, is_hourly: bool = True, **attributes: str) -> Product:
+    return Product(label, service, usage, tuple(attributes.items()), is_hourly)
+
+
+def _text(inputs: Inputs, *path: str, default: str | None = None) -> str:
+    if type(value := dig(inputs, *path) or default) is not str:  # `Unknown` is a kind of text.
+        raise NotKnown
+    return value
+
+
+def _number(inputs: Inputs, *path: str, default: int | None = None) -> float:
+    value = dig(inputs, *path)
+    if not isinstance(value := default if value is None else value, int | float):
+        raise NotKnown
+    return value
+
+
+def _instance(instance_type: str, is_spot: bool = False) -> Product:
+    label = f"EC2 {instance_type}{', spot, at the on-demand price' * is_spot}"
+    plain = {"operatingSystem": "Linux", "tenancy": "Shared", "preInstalledSw": "NA", "capacitystatus": "Used"}
+    return _product(label, "AmazonEC2", "BoxUsage:.+", instanceType=instance_type, marketoption="OnDemand", **plain)
+
+
+def _disk(kind: str) -> Product:
+    usage = rf"EBS:VolumeUsage\.{kind}"
+    return _product(
+        f"EBS {kind}, GiB", "AmazonEC2", usage, is_hourly=False, productFamily="Storage", volumeApiName=kind
+    )
+
+
+def _nodes(group: Inputs, plan: Plan) -> Amounts:
+    idle, most = (_number(group, "scalingConfig", size) for size in ("minSize", "maxSize"))
+    first = {"type": next(iter(group.get("instanceTypes") or ()), None)}
+    yield _instance(_text(first, "type"), group.get("capacityType") == "SPOT"), idle, most
+    # A stand-in's ID ends with its resource's name.
+    name = str(dig(group, "launchTemplate", "id")).partition("-")[2]
+    for template in (each for each in plan.resources if (each.kind, each.name) == ("aws:ec2:LaunchTemplate", name)):
+        for device in template.inputs.get("blockDeviceMappings") or ():
+            size = _number(device, "ebs", "volumeSize")
+            yield _disk(_text(device, "ebs", "volumeType")), idle * size, most * size
+
+
+def _claims(resource: Resource) -> Iterator[float]:
+    for item in resource.objects:
+        claim = item if item["kind"] == "PersistentVolumeClaim" else dig(item, "spec", "storage", "volumeClaimTemplate")
+        size = dig(claim, "spec", "resources", "requests", "storage")
+        if size and dig(claim, "spec", "storageClassName") in (None, "gp3"):
+            yield float(amount_of(size)) / 2**30
+
+
+def _database(inputs: Inputs) -> list[tuple[Product, float]]:
+    engine = {"mysql": "MySQL", "postgres": "PostgreSQL", "mariadb": "MariaDB"}.get(_text(inputs, "engine"))
+    if not engine or inputs.get("storageType") != "gp3":
+        raise NotKnown
+    zones, size = "Multi-AZ" if inputs.get("multiAz") else "Single-AZ", _text(inputs, "instanceClass")
+    of = {"databaseEngine": engine, "deploymentOption": zones}
+    server = _product(
+        f"RDS {engine} {size}, {zones}", "AmazonRDS", "(Instance|Multi-AZ)Usage:.+", instanceType=size, **of
+    )
+    disk = _product(
+        f"RDS {engine} storage, {zones}, GiB",
+        "AmazonRDS",
+        "RDS:(Multi-AZ-)?GP3-Storage",
+        is_hourly=False,
+        productFamily="Database Storage",
+        **of,
+    )
+    return [(server, 1), (disk, _number(inputs, "allocatedStorage"))]
+
+
+def _cache(inputs: Inputs) -> list[tuple[Product, float]]:
+    engine, size = _text(inputs, "engine", default="redis").title(), _text(inputs, "nodeType")
+    node = _product(
+        f"ElastiCache {engine} {size}", "AmazonElastiCache", "NodeUsage:.+", instanceType=size, cacheEngine=engine
+    )
+    return [(node, _number(inputs, "numCacheClusters"))]
+
+
+def _balancer(inputs: Inputs) -> list[tuple[Product, float]]:
+    kind = _text(inputs, "loadBalancerType", default="application").title()
+    balancer = _product(f"{kind} Load Balancer", "AWSELB", "LoadBalancerUsage", productFamily=f"Load Balancer-{kind}")
+    return [(balancer, 1), (_ADDRESS, 0 if inputs.get("internal") else len(inputs.get("subnets") or ()))]
+
+
+def _one(product: Product) -> Callable[[Inputs], list[tuple[Product, float]]]:
+    return lambda _: [(product, 1)]
+
+
+_CLUSTER = _product("EKS cluster", "AmazonEKS", "AmazonEKS-Hours:perCluster", productFamily="Compute")
+_ADDRESS = _product("Public IPv4 address", "AmazonVPC", "PublicIPv4:InUseAddress")
+_ENDPOINT = _product("VPC endpoint in a zone", "AmazonVPC", "VpcEndpoint-Hours", productFamily="VpcEndpoint")
+_FIXED: dict[str, Callable[[Inputs], list[tuple[Product, float]]]] = {
+    "eks:index:Cluster": _one(_CLUSTER),
+    "ec2:Instance": lambda inputs: [(_instance(_text(inputs, "instanceType")), 1)],
+    "ebs:Volume": lambda inputs: [(_disk(_text(inputs, "type", default="gp2")), _number(inputs, "size"))],
+    "ec2:NatGateway": _one(_product("NAT gateway", "AmazonEC2", "NatGateway-Hours", productFamily="NAT Gateway")),
+    "ec2:Eip": _one(_ADDRESS),
+    "ec2:VpcEndpoint": lambda inputs: [(_ENDPOINT, len(inputs.get("subnetIds") or ()))],
+    "ec2transitgateway:VpcAttachment": _one(
+        _product("Transit gateway attachment", "AmazonVPC", "TransitGateway-Hours", operation="TransitGatewayVPC")
+    ),
+    "lb:LoadBalancer": _balancer,
+    "rds:Instance": _database,
+    "elasticache:ReplicationGroup": _cache,
+    "secretsmanager:Secret": _one(
+        _product("Secret", "AWSSecretsManager", "AWSSecretsManager-Secrets?", is_hourly=False, productFamily="Secret")
+    ),
+    "cloudwatch:MetricAlarm": _one(
+        _product("Alarm", "AmazonCloudWatch", "CW:AlarmMonitorUsage", is_hourly=False, productFamily="Alarm")
+    ),
+    "kms:Key": _one(_product("KMS key", "awskms", ".*KMS-Keys", is_hourly=False, productFamily="Encryption Key")),
+}
+_BY_USE = {
+    "eks:index:Cluster": "teams' volumes, traffic between zones and to the internet, and EKS's extended support",
+    "ec2:NatGateway": "each GB through a NAT gateway, images included",
+    "ec2:VpcEndpoint": "each GB through an interface endpoint",
+    "ec2transitgateway:VpcAttachment": "each GB through the transit gateway",
+    "lb:LoadBalancer": "the load balancer's capacity units",
+    "rds:Instance": "the database's growth, and backups beyond its size",
+    "s3:Bucket": "S3's objects, old versions and requests",
+    "efs:FileSystem": "EFS's files and throughput",
+    "cloudwatch:LogGroup": "logs",
+    "backup:Vault": "backups",
+    "cognito:UserPool": "Cognito's active users",
+    "sns:Topic": "alerts sent",
+    "wafv2:WebAclAssociation": "requests through WAF",
+}
+# The starts of the kinds that cost nothing by themselves.
+_FREE = (
+    *("pulumi:", "random:", "tls:", "iam:", "vpc:SecurityGroup", "acm:Certificate", "cognito:", "route53:Record"),
+    *("ec2:Vpc", "ec2:Subnet", "ec2:Route", "ec2:InternetGateway", "ec2:SecurityGroup", "ec2:LaunchTemplate"),
+    *("eks:Access", "eks:Addon", "lb:Listener", "lb:TargetGroup", "rds:SubnetGroup", "rds:ParameterGroup", "s3:Bucket"),
+    *(
+        "elasticache:SubnetGroup",
+        "secretsmanager:SecretVersion",
+        "backup:Plan",
+        "backup:Selection",
+        "efs:",
+        "kms:Alias",
+    ),
+)

@@ -1,0 +1,150 @@
+"""An MLflow server for each team that asks, on RDS and the team's bucket."""
+
+from copy import deepcopy
+from pathlib import Path
+
+from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests.apps.database import add_database_user, migration_name
+from kubeflow_eks.manifests.apps.external_secrets import copied_secret, remote
+from kubeflow_eks.manifests.apps.layout import Layout
+from kubeflow_eks.manifests.apps.notebooks import change_form
+from kubeflow_eks.manifests.apps.team_pipelines import EDITOR, ONE_AT_A_TIME
+from kubeflow_eks.manifests.apps.teams import release_name
+from kubeflow_eks.manifests.catalog import Catalog
+from kubeflow_eks.manifests.config_maps import document
+from kubeflow_eks.manifests.documents import Object, to_yaml
+from kubeflow_eks.manifests.objects import dig, new
+from kubeflow_eks.manifests.policies import authorization_policy
+from kubeflow_eks.manifests.stores import MYSQL_PORT, DatabaseUser, mlflow_login, mlflow_user, team_prefix
+from kubeflow_eks.manifests.workloads import NO_SIDECAR, bypass_sidecar, from_secret, restricted, set_env
+from kubeflow_eks.settings import Settings
+
+VERSION = "3.17.2"
+IMAGE = f"ghcr.io/mlflow/mlflow:v{VERSION}-full"
+
+_NAME, _PORT, _PLUGIN = "mlflow", 5000, "/opt/kubeflow-eks"
+_PODS = {"app": _NAME}
+_LABEL = "use-mlflow"
+_CLIENTS = {_LABEL: "true"}
+
+
+def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
+    teams = [name for name, team in settings.teams.items() if team.mlflow]
+    for team in teams:
+        add_database_user(layout, mlflow_user(team))
+        layout.singles.add(_migration(mlflow_user(team)))
+        layout.releases[release_name(team)].add(*_secrets(team), *_server(team), *_ways_in(team))
+    if teams:
+        _label_clients(layout)
+        with document(layout.releases["dashboard"].get("ConfigMap", "dashboard-config"), "links") as links:
+            link = {"type": "item", "text": "MLflow", "link": "/mlflow/{ns}/", "icon": "assessment"}
+            links.setdefault("menuLinks", []).append(link)
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.txt").read_text(encoding="utf-8")
+
+
+def _container(user: DatabaseUser, secret: str, command: list[str]) -> Object:
+    resources = {"requests": {"cpu": "100m", "memory": "768Mi"}}
+    container = {"name": _NAME, "image": IMAGE, "command": command, "resources": resources}
+    address = f"{tokens.DATABASE_HOST}:{MYSQL_PORT}/{user.databases[0]}"
+    variables: dict[str, str | Object] = {
+        "DATABASE_PASSWORD": from_secret(secret, "password"),
+        "MLFLOW_BACKEND_STORE_URI": f"mysql+pymysql://{user.name}:$(DATABASE_PASSWORD)@{address}",
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        # The image has no account for our user.
+        "HOME": "/tmp",
+        "USER": _NAME,
+    }
+    set_env(container, variables)
+    return container | {"securityContext": restricted(1000)}
+
+
+def _migration(user: DatabaseUser) -> Object:
+    """Not in the team's namespace, where a full quota would hold it up."""
+    container = _container(user, user.kubernetes_secret, ["python", "-c", _script("migrate.py")])
+    pod = {"restartPolicy": "Never", "automountServiceAccountToken": False, "containers": [container]}
+    spec = {"backoffLimit": 2, "template": {"metadata": {"labels": dict(NO_SIDECAR)}, "spec": pod}}
+    return new("batch/v1", "Job", "kubeflow", migration_name(user), spec=spec)
+
+
+def stored_secrets(team: str) -> dict[str, str]:
+    """The entries in Secrets Manager that the team's store copies, by the names of their copies."""
+    return {"mlflow-database": mlflow_user(team).secret, "mlflow-login": mlflow_login(team)}
+
+
+def _secrets(team: str) -> list[Object]:
+    return [
+        copied_secret(team, name, {key: remote(secret, key) for key in ("username", "password")}, f"team-{team}")
+        for name, secret in stored_secrets(team).items()
+    ]
+
+
+def _server(team: str) -> list[Object]:
+    flags = {
+        "host": "0.0.0.0",
+        "port": _PORT,
+        "workers": 1,
+        "app-name": "team",
+        "static-prefix": f"/mlflow/{team}",
+        # Clients write to S3 themselves, so a model's address is one that KServe can load.
+        "default-artifact-root": f"s3://{tokens.team_bucket(team)}/{team_prefix(team)}mlflow",
+        "allowed-hosts": f"{tokens.HOST},{_NAME}.{team}:{_PORT}",
+        "cors-allowed-origins": f"https://{tokens.HOST}",
+    }
+    command = ["mlflow", "server", "--no-serve-artifacts", *(f"--{flag}={value}" for flag, value in flags.items())]
+    server = _container(mlflow_user(team), "mlflow-database", command) | {
+        "ports": [{"containerPort": _PORT}],
+        "readinessProbe": {"httpGet": {"path": f"/mlflow/{team}/health", "port": _PORT}, "timeoutSeconds": 5},
+        "volumeMounts": [{"name": "plugin", "mountPath": _PLUGIN, "readOnly": True}],
+    }
+    # Background jobs would take a further GiB or more.
+    set_env(server, {"PYTHONPATH": _PLUGIN, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **_login("TEAM")})
+    # `--app-name` finds a plugin by its entry point.
+    files = {"guard.py": _script("guard.py"), "entry_points.txt": "[mlflow.app]\nteam = guard:create_app\n"}
+    paths = {"guard.py": "guard.py", "entry_points.txt": "guard-1.dist-info/entry_points.txt"}
+    plugin = {"name": "mlflow-plugin", "items": [{"key": key, "path": path} for key, path in paths.items()]}
+    pod = {"serviceAccountName": EDITOR, "automountServiceAccountToken": False, "containers": [server]}
+    template = {
+        "metadata": {"labels": dict(_PODS)},
+        "spec": pod | {"volumes": [{"name": "plugin", "configMap": plugin}]},
+    }
+    spec = {"selector": {"matchLabels": dict(_PODS)}, "strategy": deepcopy(ONE_AT_A_TIME), "template": template}
+    bypass_sidecar(deployment := new("apps/v1", "Deployment", team, _NAME, spec=spec), MYSQL_PORT)
+    service = {"selector": dict(_PODS), "ports": [{"name": "http", "port": _PORT}]}
+    config = new("v1", "ConfigMap", team, "mlflow-plugin", data=files)
+    return [config, deployment, new("v1", "Service", team, _NAME, spec=service)]
+
+
+def _ways_in(team: str) -> list[Object]:
+    """The team's own policies admit its people. Steps and training jobs have no sidecar, and bring a password."""
+    destination = {"host": f"{_NAME}.{team}.svc.cluster.local", "port": {"number": _PORT}}
+    route = {"match": [{"uri": {"prefix": f"/mlflow/{team}/"}}], "route": [{"destination": destination}]}
+    routing = {"gateways": ["kubeflow/kubeflow-gateway"], "hosts": ["*"], "http": [route]}
+    with_password = {"when": [{"key": "request.headers[authorization]", "values": ["Basic *"]}]}
+    client = {"desc": "Log to the team's MLflow", "selector": {"matchLabels": dict(_CLIENTS)}}
+    set_env(
+        client, {"MLFLOW_TRACKING_URI": f"http://{_NAME}.{team}:{_PORT}/mlflow/{team}", **_login("MLFLOW_TRACKING")}
+    )
+    return [
+        new("networking.istio.io/v1", "VirtualService", team, _NAME, spec=routing),
+        authorization_policy(team, _NAME, [with_password], dict(_PODS)),
+        new("kubeflow.org/v1alpha1", "PodDefault", team, _LABEL, spec=client),
+    ]
+
+
+def _login(prefix: str) -> dict[str, Object]:
+    return {f"{prefix}_{key.upper()}": from_secret("mlflow-login", key) for key in ("username", "password")}
+
+
+def _label_clients(layout: Layout) -> None:
+    """New notebooks, steps and training jobs ask for the PodDefault. In a team with none, the label does nothing."""
+    if notebooks := layout.releases.get("notebooks"):
+        change_form(notebooks, {"configurations.value": [_LABEL]})
+    if pipelines := layout.releases.get("pipelines"):
+        defaults = to_yaml({"spec": {"podMetadata": {"labels": _CLIENTS}}})
+        pipelines.get("ConfigMap", "workflow-controller-configmap")["data"]["workflowDefaults"] = defaults
+    for runtime in layout.releases.get("trainer-runtimes", ()):
+        for job in dig(runtime, "spec", "template", "spec", "replicatedJobs") or ():
+            job["template"]["spec"]["template"]["metadata"]["labels"] |= _CLIENTS
