@@ -177,7 +177,7 @@ _FIXED: dict[str, Callable[[Inputs], list[tuple[Product, float]]]] = {
 _BY_USE = {
     "eks:index:Cluster": "teams' volumes, traffic between zones and to the internet, and EKS's extended support",
     "ec2:NatGateway": "each GB through a NAT gateway, images included",
-    "ec2:VpcEndpoint": "each GB through an interface endpoint",
+    "ec2:VpcEndpoint": "each GB through any interface endpoint",
     "ec2transitgateway:VpcAttachment": "each GB through the transit gateway",
     "lb:LoadBalancer": "the load balancer's capacity units",
     "rds:Instance": "the database's growth, and backups beyond its size",

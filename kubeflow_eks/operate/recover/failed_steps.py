@@ -1,6 +1,7 @@
 """Mends the state after AWS has failed a step: Pulumi then records what was asked for, as if it had been done."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from kubeflow_eks.operate.deployed import DeployedStack, Entry, label_of
 from kubeflow_eks.operate.recover.in_aws import SIGN_IN, kind_of_resource
@@ -30,13 +31,19 @@ def settle(stack: DeployedStack, target: Target) -> Iterator[str]:
     state = stack.export()
     if state["deployment"]["pending_operations"]:  # An import would drop them, and only `recover` can deal with them.
         return
+    # First, since the provider cannot read a Redis that was never built.
+    yield from _mark_never_built(stack, target, state)
     if failed := failed_in_aws(state["deployment"]["resources"]):
         yield from (f"Reading {label_of(entry)} from AWS again, since its last step failed" for entry in failed)
         # No refresh can tell whether RDS took a password. Forgotten, it is sent again.
         if [entry for entry in failed if entry.get("outputs", {}).pop("password", None)]:
             stack.replace_state(state)
         stack.refresh(entry["urn"] for entry in failed)
-        state = stack.export()
+        # Only now does a node group show its status.
+        yield from _mark_never_built(stack, target, stack.export())
+
+
+def _mark_never_built(stack: DeployedStack, target: Target, state: dict[str, Any]) -> Iterator[str]:
     with refusing_on_failure("What AWS failed to build", "could not be looked up", SIGN_IN):
         doomed = [entry for entry in _live(state["deployment"]["resources"]) if _was_never_built(target, entry)]
     for entry in doomed:
