@@ -32,7 +32,7 @@ test-servers: setup ## The tests against real servers, on loopback
 test-sandbox: setup ## The tests that run the sandbox
 	$(PYTEST) --durations 10 -m "sandbox and not long"
 
-test-runner: setup ## What runs pods for test-programs, and S3 clients with a team's rights. It needs no outside image.
+test-runner: setup ## What needs no outside image: the runner of test-programs, S3 clients as a team, and MLflow
 	$(BIN)/python -m tests.programs tests/programs/no_image
 
 test-programs: setup ## Upstream's real programs on a stack's objects. TESTS takes pytest's options, such as -k pipeline

@@ -46,6 +46,8 @@ def others(days_left, synced, failures, waiting):
     return {
         "certmanager_certificate_expiration_timestamp_seconds": (NOW + days_left * 86400, 0),
         f'externalsecret_status_condition{{condition="Ready",status="{synced}"}}': (1, 0),
+        'kube_pod_container_resource_requests{namespace="vision",pod="a",resource="cpu"}': (6, 0),
+        'kube_pod_status_phase{namespace="vision",pod="a",phase="Running"}': (waiting, 0),
         "cluster_autoscaler_failed_scale_ups_total": (5, failures),
         'kube_pod_status_unschedulable{namespace="vision"}': (waiting, 0),
     }
@@ -127,5 +129,9 @@ def test_an_alert_holds_when_it_should_and_only_then(prometheus, rule):
 
 def test_each_panel_has_a_valid_query(prometheus):
     panels = json.loads(dashboard()["data"]["kubeflow.json"])["panels"]
-    lines = {panel["title"]: prometheus("query", query=panel["targets"][0]["expr"], time=UNWELL) for panel in panels}
+    queries = {panel["title"]: panel["targets"][0]["expr"].replace("$__range", "1h") for panel in panels}
+    lines = {title: prometheus("query", query=query, time=UNWELL) for title, query in queries.items()}
+    # Six CPUs for ten minutes. A sample at each end of them counts too.
+    (team,) = lines["CPU hours by team"]["result"]
+    assert (team["metric"], float(team["value"][1]) in (1, 1.5)) == ({"namespace": "vision"}, True)
     assert {line["metric"]["response_code"] for line in lines["Gateway requests"]["result"]} == {"200", "503"}

@@ -10,19 +10,19 @@ from tests.programs import stack
 from tests.programs.runner import images
 from tests.programs.runner.containers import BUBBLEWRAP
 from tests.programs.runner.network import ISOLATED
-from tests.servers.libraries import DATA, KFP, STORAGE, python_with
-from tests.servers.mysql import SERVER
+from tests.servers.libraries import DATA, KFP, MLFLOW, STORAGE, python_with
+from tests.servers.mysql import CLIENT, SERVER
 from tests.servers.sign_in_site import REDIS
 
 WITH_NO_IMAGE = "tests/programs/no_image"
 
 arguments = sys.argv[1:]
-for tool in (*CLUSTER_TOOLS, BUBBLEWRAP, tools.CRANE, tools.KUBECTL):
+for tool in (*CLUSTER_TOOLS, BUBBLEWRAP, CLIENT, SERVER, tools.CRANE, tools.KUBECTL):
     tool.install()
-for libraries in (DATA, STORAGE):
+for libraries in (DATA, MLFLOW, STORAGE):
     python_with(libraries)
 if arguments != [WITH_NO_IMAGE] and choose_offline_sources() == "upstream":
-    for tool in (tools.HELM, SERVER, REDIS):
+    for tool in (tools.HELM, REDIS):
         tool.install()
     python_with(KFP)
     images.pull_all(stack.images_to_pull())

@@ -17,6 +17,7 @@ SETTINGS = {
             "members": [MEMBER],
             "secrets": {"hf-token": "teams/demo/hf#token"},
             "pullSecrets": ["teams/demo/registry"],
+            "mlflow": True,
         },
         "other": {"owner": OUTSIDER, "secrets": {"hf-token": "teams/other/hf", "lost": "teams/other/never-made"}},
     },

@@ -49,7 +49,7 @@ def finished(platform, kind, condition, labels):
 def test_external_secrets_copies_each_secret_and_keeps_the_store_from_teams(platform):
     world = platform.world
     for item in objects_of(platform.plan, "ExternalSecret"):
-        if item["spec"]["secretStoreRef"]["name"] != "secrets-manager":
+        if "version" not in item["spec"]["data"][0]["remoteRef"]:  # A team's own, which the next test has.
             continue
         name, namespace = item["metadata"]["name"], item["metadata"]["namespace"]
         copied = {
@@ -107,6 +107,7 @@ def test_a_members_training_job_runs(platform):
     _, pods = finished(platform, "trainjob", "Complete", {"jobset.sigs.k8s.io/jobset-name": "first"})
     said = sorted(pod.containers[-1].log.read_text() for pod in pods)
     assert said == [f"node {rank} of 2 as kubeflow-dev-team-{TEAM}\n" for rank in (0, 1)]
+    assert all("MLFLOW_TRACKING_URI" in str(pod.spec["containers"][0]["env"]) for pod in pods)
     assert all("/dev/shm" in str(pod.spec["containers"][0]["volumeMounts"]) for pod in pods)
     create_as(platform, MEMBER, object_of(platform.plan, "ClusterTrainingRuntime", "torch-distributed") | OWN_RUNTIME)
 

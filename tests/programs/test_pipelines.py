@@ -66,6 +66,12 @@ def test_a_members_two_steps_leave_their_artifacts_and_logs_in_the_teams_bucket_
     assert {"text", "shouted", "main.log"} <= {call.resource.rpartition("/")[2] for call in calls}
 
 
+def test_a_step_is_told_where_its_teams_mlflow_is(platform, artifacts):
+    platform.needs("poddefaults")
+    steps = platform.world.node.pods_of(TEAM, {"pipelines.kubeflow.org/v2_component": "true"})
+    assert {"MLFLOW_TRACKING_URI" in str(pod.spec["containers"][-1]["env"]) for pod in steps} == {True}
+
+
 @pytest.fixture
 def ui(platform):
     platform.needs("kfp-frontend")

@@ -1,20 +1,44 @@
 """MySQL as RDS would run it for a plan: its version, its parameters, and an admin with RDS's privileges."""
 
 import getpass
+import os
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from kubeflow_eks.sandbox.processes import LOOPBACK, free_ports, is_listening, running
 from kubeflow_eks.tools import Tool
+from tests.access.pods import command_of, environment_of
 from tests.stacks import resource_of
 
-SERVER = Tool("mysql-server", "8.4.2")
+SERVER, CLIENT = Tool("mysql-server", "8.4.2"), Tool("mysql-client", "8.4.2")
 # What RDS for MySQL 8.4 gives its master user, through a role. There is no SUPER, and so no GRANT ALL.
 MASTER_PRIVILEGES = """SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER,
     SHOW DATABASES, CREATE TEMPORARY TABLES, LOCK TABLES, EXECUTE, REPLICATION SLAVE, REPLICATION CLIENT, CREATE VIEW,
     SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER, CREATE ROLE, DROP ROLE"""
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+
+    def run_job(self, plan, app, **changes):
+        """The Job's own command and variables, with only the server's address swapped."""
+        address = {"MYSQL_HOST": LOOPBACK, "MYSQL_TCP_PORT": str(self.port)}
+        path = {"PATH": f"{CLIENT.program('mysql').parent}{os.pathsep}{os.defpath}"}
+        environment = environment_of(plan, f"{app}-database") | address | path | changes
+        return subprocess.run(command_of(plan, f"{app}-database"), env=environment, capture_output=True, text=True)
+
+    def ask(self, login, statements):
+        """The answer, or the error. Without TLS, as the apps connect."""
+        options = [f"--host={LOOPBACK}", f"--port={self.port}", f"--user={login['username']}", "--ssl-mode=DISABLED"]
+        command = [CLIENT.program("mysql"), "--no-defaults", "--skip-column-names", *options]
+        done = subprocess.run(
+            command, input=statements, env={"MYSQL_PWD": login["password"]}, capture_output=True, text=True
+        )
+        return (done.stdout + done.stderr).strip()
 
 
 @contextmanager

@@ -1,9 +1,7 @@
 """The database Jobs' own script against MySQL 8.4, and the apps' logins after it."""
 
 import json
-import os
 import subprocess
-from dataclasses import dataclass
 
 import pytest
 
@@ -12,12 +10,11 @@ from kubeflow_eks.sandbox.processes import LOOPBACK
 from kubeflow_eks.tools import Tool
 from tests.access.pods import command_of, contents, environment_of
 from tests.servers.libraries import python_with
-from tests.servers.mysql import running_mysql
+from tests.servers.mysql import Server, running_mysql
 from tests.stacks import EVERY_APP, plan_of
 
 pytestmark = pytest.mark.servers
 
-CLIENT = Tool("mysql-client", "8.4.2")
 # The version in Pipelines' image. It has no build for a later Python.
 ML_METADATA, ITS_PYTHON = "ml-metadata==1.14.0", Tool("python", "3.10.22")
 APPS = ("pipelines", "katib", "model-registry")
@@ -34,27 +31,6 @@ print(metadata_store.MetadataStore(config).get_artifacts_by_id([stored])[0].uri)
 
 def every_app():
     return plan_of(sources=choose_offline_sources(), apps=EVERY_APP)
-
-
-@dataclass(frozen=True)
-class Server:
-    port: int
-
-    def run_job(self, plan, app, **changes):
-        """The Job's own command and variables, with only the server's address swapped."""
-        address = {"MYSQL_HOST": LOOPBACK, "MYSQL_TCP_PORT": str(self.port)}
-        path = {"PATH": f"{CLIENT.program('mysql').parent}{os.pathsep}{os.defpath}"}
-        environment = environment_of(plan, f"{app}-database") | address | path | changes
-        return subprocess.run(command_of(plan, f"{app}-database"), env=environment, capture_output=True, text=True)
-
-    def ask(self, login, statements):
-        """The answer, or the error. Without TLS, as the apps connect."""
-        options = [f"--host={LOOPBACK}", f"--port={self.port}", f"--user={login['username']}", "--ssl-mode=DISABLED"]
-        command = [CLIENT.program("mysql"), "--no-defaults", "--skip-column-names", *options]
-        done = subprocess.run(
-            command, input=statements, env={"MYSQL_PWD": login["password"]}, capture_output=True, text=True
-        )
-        return (done.stdout + done.stderr).strip()
 
 
 @pytest.fixture(scope="module")

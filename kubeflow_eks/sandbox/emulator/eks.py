@@ -99,8 +99,17 @@ def route(method: str, *request: Any) -> Response:
     before = _revision
     status, headers, body = _route_with_updates(method, *request)
     if method != "GET":
+        _show_tags()
         _revision = uuid.uuid4()
     return status, headers | {EKS_REVISION_HEADER: before.hex}, body
+
+
+def _show_tags() -> None:
+    """MiniStack keeps a change of tags apart, and describes each thing with those that it was made with."""
+    kinds = {"arn": eks._clusters, "nodegroupArn": eks._nodegroups, "addonArn": eks._addons}
+    for field, records in (kinds | {"accessEntryArn": eks._access_entries}).items():
+        for record in list(records.values()):
+            record["tags"] = dict(eks._tags.get(record[field], {}))
 
 
 def _route_with_updates(method: str, path: str, headers: Any, body: bytes, query: Any) -> Response:

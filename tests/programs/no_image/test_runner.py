@@ -16,6 +16,7 @@ from kubeflow_eks.operate.images.crane import crane
 from kubeflow_eks.sandbox.cluster.objects import encoded
 from kubeflow_eks.tools import CRANE
 from tests.operate.conftest import running_registry
+from tests.programs.no_image.clients import follow
 from tests.programs.runner import images
 from tests.programs.runner.network import HUB
 from tests.programs.runner.world import REGION, eventually
@@ -162,8 +163,7 @@ def test_a_refusal_by_rbac_is_seen(world, namespace):
 
 
 def test_aws_holds_a_pod_to_the_trust_and_the_rights_of_its_role(world, namespace, start, monkeypatch):
-    plan = plan_of(teams={namespace: {"owner": "you@example.com"}})
-    monkeypatch.setattr(world.aws, "plan", plan)
+    plan = follow(world, plan_of(teams={namespace: {"owner": "you@example.com"}}))
     account = object_of(plan, "ServiceAccount", "default-editor")
     world.apply(account, account | {"metadata": account["metadata"] | {"name": "borrower"}})
     printing = script('echo "$AWS_ROLE_ARN"; cat "$AWS_WEB_IDENTITY_TOKEN_FILE"')
@@ -181,7 +181,6 @@ def test_aws_holds_a_pod_to_the_trust_and_the_rights_of_its_role(world, namespac
         return client("sts", "none").assume_role_with_web_identity(**asked)["Credentials"]["AccessKeyId"]
 
     bucket, own = plan.outputs["artifactBucket"], f"private-artifacts/{namespace}/"
-    world.emulator.client("s3").create_bucket(Bucket=bucket, CreateBucketConfiguration={"LocationConstraint": REGION})
     s3 = client("s3", assume(token))
     s3.put_object(Bucket=bucket, Key=f"{own}model", Body=b"weights")
     assert s3.get_object(Bucket=bucket, Key=f"{own}model")["Body"].read() == b"weights"

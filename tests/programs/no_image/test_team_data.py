@@ -2,14 +2,12 @@
 
 import subprocess
 
-import boto3
 import pytest
 
 from kubeflow_eks.manifests.apps.serving import INITIALIZER
-from tests.programs.runner.network import HUB
-from tests.programs.runner.world import REGION
+from tests.programs.no_image.clients import follow, keys_of
 from tests.servers.libraries import DATA, STORAGE, python_with
-from tests.stacks import object_of, plan_of
+from tests.stacks import plan_of
 
 pytestmark = pytest.mark.programs
 
@@ -35,26 +33,14 @@ ENTRY_POINT = "import sys, kserve_storage; kserve_storage.Storage.download_files
 @pytest.fixture(scope="module")
 def places(world):
     """The address of a folder in each place that a team might try."""
-    world.aws.plan = plan = plan_of(teams=TEAMS)
-    teams, region = plan.outputs["teams"], {"LocationConstraint": REGION}
-    for bucket in (plan.outputs["artifactBucket"], *(team["bucket"] for team in teams.values())):
-        world.emulator.client("s3").create_bucket(Bucket=bucket, CreateBucketConfiguration=region)
+    teams = follow(world, plan_of(teams=TEAMS)).outputs["teams"]
     buckets = {f"{name} bucket": f"s3://{team['bucket']}/" for name, team in teams.items()}
     return buckets | {f"{name} prefix": team["artifacts"] for name, team in teams.items()}
 
 
 @pytest.fixture(scope="module")
 def run(world, places):
-    account = object_of(world.aws.plan, "ServiceAccount", "default", "ours")
-    world.apply(object_of(world.aws.plan, "Namespace", "ours"), account)
-    token = world.cluster.kubectl("create", "token", "default", "--namespace=ours", "--audience=sts.amazonaws.com")
-    address, roots = f"https://{HUB}", str(world.folder / "ca.crt")
-    sts = boto3.Session("none", "none").client("sts", REGION, endpoint_url=address, verify=roots)
-    role = account["metadata"]["annotations"]["eks.amazonaws.com/role-arn"]
-    keys = sts.assume_role_with_web_identity(RoleArn=role, RoleSessionName="test", WebIdentityToken=token.strip())
-    variables = {"AWS_ACCESS_KEY_ID": keys["Credentials"]["AccessKeyId"], "AWS_SECRET_ACCESS_KEY": "x"}
-    variables |= {"AWS_ENDPOINT_URL": address, "AWS_CA_BUNDLE": roots, "SSL_CERT_FILE": roots}
-    variables |= {"AWS_DEFAULT_REGION": REGION, "AWS_EC2_METADATA_DISABLED": "true", "HOME": str(world.folder)}
+    variables = keys_of(world, "ours", "default")
 
     def refused_in(libraries, program, *arguments):
         """The actions that made it fail, which are none if it worked."""
