@@ -4,7 +4,7 @@ STACK ?= dev
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 
-.PHONY: help setup sandbox test test-upstream test-servers test-sandbox test-runner test-programs test-examples lint format sources inventory reference pins kubernetes-plugin bump names graph test-order test-addons test-faults test-compatibility bench
+.PHONY: help setup sandbox test test-upstream test-servers test-sandbox test-runner test-programs test-examples lint format sources inventory instance-types reference pins kubernetes-plugin bump names graph test-order test-addons test-faults test-compatibility bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-20s %s\n", $$1, $$2 }' Makefile
@@ -59,6 +59,10 @@ inventory: setup ## Write the inventory again from the pinned sources
 
 reference: setup ## Write docs/settings.md and the editor's schema again from the models
 	$(BIN)/python -m kubeflow_eks.settings.reference
+
+instance-types: setup ## Add EC2's newer instance types to the table, from the newest moto
+	$(BIN)/uv pip install --quiet --system-certs --no-deps --upgrade --target .venv/moto moto
+	$(BIN)/python -m kubeflow_eks.settings.instance_table .venv/moto/moto/ec2/resources/instance_types.json.gz
 
 pins: setup ## Resolve the requirements files again from pyproject.toml
 	$(BIN)/uv pip compile --quiet --system-certs --universal --no-header --no-annotate pyproject.toml --all-extras -o requirements-dev.txt

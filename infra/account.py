@@ -22,7 +22,7 @@ from kubeflow_eks.settings.examples import EXAMPLE_ACCOUNT, example_values
 from kubeflow_eks.settings.names import STACK_TAG, platform_name
 from kubeflow_eks.settings.node_shares import Size, zone_faults
 from kubeflow_eks.settings.upgrades import RunningCluster, upgrade_faults, upgrades_nodes
-from kubeflow_eks.settings.zones import ZONES_WITHOUT_EKS
+from kubeflow_eks.settings.zones import ZONES_WITHOUT_EKS, chosen_zones, missing_zones
 
 
 @dataclass(frozen=True)
@@ -109,10 +109,8 @@ def _zones(settings: Settings) -> list[str]:
     # Local Zones and Wavelength Zones are opt-in.
     ordinary = aws.GetAvailabilityZonesFilterArgs(name="opt-in-status", values=["opt-in-not-required"])
     names = sorted(aws.get_availability_zones(exclude_zone_ids=ZONES_WITHOUT_EKS, filters=[ordinary]).names)
-    if len(names) < (wanted := settings.network.zones):
-        problem = f"is {wanted}, but EKS can use {len(names)} in {settings.region}"
-        raise Refusal(Finding("network.zones", problem, "Lower it, or choose another region."))
-    return names[:wanted]
+    refuse_any(missing_zones(settings.network, names, settings.region))
+    return chosen_zones(settings.network, names)
 
 
 def _check_file_system(file_system_id: str) -> None:

@@ -4,6 +4,7 @@ A resource also waits for every value that it takes. Nothing else orders it, so 
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import pulumi
 import pulumi_kubernetes as kubernetes
@@ -151,15 +152,16 @@ class Platform:
         )
         # A node joins only when it can pull images and its CNI runs.
         joining = (*self.network.egress, self.endpoints, pod_network)
+        has_gpus = any(group.gpus for group in settings.node_groups.values())
+        services = partial(ClusterServices, name, environment=environment, cluster=self.cluster, has_gpus=has_gpus)
         if self.account.is_upgrading_nodes:
             # The new nodes must find add-ons that suit their version. The old ones run those meanwhile.
-            self.services = ClusterServices(name, environment=environment, cluster=self.cluster)
+            self.services = services()
             self.nodes = self._nodes(after(*joining, self.services))
         else:
             self.nodes = self._nodes(after(*joining))
             # These add-ons are Deployments.
-            needs = after(*self.nodes.for_platform)
-            self.services = ClusterServices(name, environment=environment, cluster=self.cluster, opts=needs)
+            self.services = services(opts=after(*self.nodes.for_platform))
 
     def _nodes(self, opts: pulumi.ResourceOptions) -> Nodes:
         return Nodes(
@@ -222,8 +224,9 @@ class Platform:
         installer, stores = self.installer, self.stores
         self.base = installer.release("base")
         installer.release("cluster-autoscaler")
-        if "nvidia-device-plugin" in installer.blueprint.releases:
-            installer.release("nvidia-device-plugin")
+        for plugin in ("nvidia-device-plugin", "aws-efa-k8s-device-plugin"):
+            if plugin in installer.blueprint.releases:
+                installer.release(plugin)
         self.cert_manager = installer.release("cert-manager")
         self.external_secrets = ExternalSecrets(
             "external-secrets", installer=installer, roles=self.roles, secrets=stores.secrets.stored.values()
@@ -253,12 +256,13 @@ class Platform:
             self.apps.append(installer.release("notebooks", after(istio, cert_manager)))
         if apps.pipelines:
             self.apps.append(installer.release("pipelines", after(istio, cert_manager, database[PIPELINES])))
-        trainer = None
+        self._trainer = None
         if apps.trainer:
-            self.apps.append(trainer := Operator("trainer", installer=installer, opts=after(istio)).controller)
+            self._trainer = Operator("trainer", installer=installer, opts=after(istio)).controller
+            self.apps.append(self._trainer)
         if apps.katib:
             # Katib watches TrainJobs only if their CRD exists when it starts.
-            needs = after(istio, cert_manager, database[KATIB], trainer)
+            needs = after(istio, cert_manager, database[KATIB], self._trainer)
             self.apps.append(installer.release("katib", needs))
         if apps.kserve:
             # Knative's controller watches these, and KServe's looks for them once.
@@ -280,6 +284,10 @@ class Platform:
             # Deleted second, when its hook reads Istio's CRDs and removes the records that the controller has left.
             clean_up = installer.release("external-dns-clean-up", after(self.base))
             installer.release("external-dns", after(clean_up))
+        if addons.queues:
+            # Its webhook's certificate. It queues TrainJobs only if their CRDs exist when it starts.
+            kueue = installer.release("kueue", after(self.cert_manager, self._trainer))
+            self.apps.append(installer.release("gpu-shares", after(kueue)))
         if addons.monitoring:
             self.monitoring = Monitoring(
                 name,

@@ -20,6 +20,7 @@ class Cluster(Component):
 
     name: str
     version: str
+    vpc_id: pulumi.Input[str]
     addon_versions: Mapping[str, str]
     control_plane: eks.Cluster
     node_security_group_id: pulumi.Output[str]
@@ -43,7 +44,7 @@ class Cluster(Component):
         """`groups` gives further IAM principals no rights but membership of these Kubernetes groups."""
         super().__init__("aws:Cluster", name, opts)
         self.name, self.version, self._environment = name, settings.version, environment
-        self.addon_versions = settings.all_addon_versions
+        self.vpc_id, self.addon_versions = vpc_id, settings.all_addon_versions
         role = Role(
             f"{name}-cluster",
             environment=environment,

@@ -13,6 +13,7 @@ from components.aws.iam import Role
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.iam import Statement, allow
+from kubeflow_eks.settings.cluster import NODE_AGENT
 
 
 class _Addons(Component):
@@ -27,7 +28,7 @@ class _Addons(Component):
             f"{self._prefix}-{addon}",
             cluster_name=self._cluster.name,
             addon_name=addon,
-            addon_version=self._cluster.addon_versions[addon],
+            addon_version=self._cluster.addon_versions.get(addon),
             configuration_values=json.dumps(values) if values else None,
             service_account_role_arn=role.arn if role else None,
             resolve_conflicts_on_create="OVERWRITE",
@@ -78,7 +79,13 @@ class ClusterServices(_Addons):
     volumes: aws.eks.Addon
 
     def __init__(
-        self, name: str, *, environment: Environment, cluster: Cluster, opts: pulumi.ResourceOptions | None = None
+        self,
+        name: str,
+        *,
+        environment: Environment,
+        cluster: Cluster,
+        has_gpus: bool = False,
+        opts: pulumi.ResourceOptions | None = None,
     ) -> None:
         super().__init__("aws:ClusterServices", name, environment, cluster, opts)
         self.dns = self._addon("coredns")
@@ -88,6 +95,8 @@ class ClusterServices(_Addons):
             self._role("ebs-csi-controller-sa", "service-role/AmazonEBSCSIDriverPolicy", _volume_key(environment)),
         )
         self._addon("metrics-server")
+        if has_gpus:
+            self._addon(NODE_AGENT)
         self.register_outputs({})
 
 

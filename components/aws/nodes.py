@@ -1,6 +1,6 @@
 """Managed node groups, one for each entry and zone: private, encrypted, and reached through SSM alone."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import pulumi
 import pulumi_aws as aws
@@ -9,15 +9,15 @@ import pulumi_eks as eks
 from components.aws.cluster import Cluster
 from components.aws.half_made import remake_node_group
 from components.aws.iam import Role, trust_service
+from components.aws.launch_template import efa_security_group, launch_template
 from components.component import Component
 from components.environment import Environment
-from kubeflow_eks.settings.cluster import NodeGroups, NodeGroupSettings
+from kubeflow_eks.manifests.apps.gpus import efa_resources
+from kubeflow_eks.settings.cluster import GPU, NodeGroups, NodeGroupSettings
 from kubeflow_eks.settings.node_shares import Size, resized, shares
 
 _NODE_POLICIES = ("AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly", "AmazonSSMManagedInstanceCore")
 _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
-# For a group with no node, the autoscaler reads labels and taints from EKS, and the disk from this tag.
-_DISK_HINT = "k8s.io/cluster-autoscaler/node-template/resources/ephemeral-storage"
 
 
 def ami_type(group: NodeGroupSettings) -> str:
@@ -57,8 +57,11 @@ class Nodes(Component):
             opts=self.child(),
         )
         self.for_platform = []
+        security_groups: list[pulumi.Input[str]] = [cluster.node_security_group_id]
+        if any(group.efa for group in settings.values()):
+            security_groups.append(efa_security_group(f"{name}-efa", cluster.vpc_id, environment, self.child()))
         for key, group in settings.items():
-            template = self._launch_template(f"{name}-{key}", group)
+            template = launch_template(f"{name}-{key}", group, environment, security_groups, self.child())
             for zone, share in shares(group, zones).items():
                 subnets = [subnet for subnet, its_zone in zip(subnet_ids, zones, strict=True) if its_zone == zone]
                 made = self._group(f"{name}-{key}-{zone[-1]}", key, group, share, template, subnets)
@@ -80,6 +83,8 @@ class Nodes(Component):
         version = group.version or self._cluster.version
         # With a new template the provider names no version, and EKS then takes the group to the cluster's.
         held = self._template_versions.get(name) if version != self._cluster.version else None
+        transforms = [remake_node_group] * (name in self._half_made)
+        transforms += [_care(group)] if group.gpus or group.reservation_id else []
         return eks.ManagedNodeGroup(
             name,
             cluster=self._cluster.control_plane,
@@ -88,8 +93,10 @@ class Nodes(Component):
             node_role_arn=self._role.arn,
             subnet_ids=subnet_ids,
             ami_type=ami_type(group),
-            instance_types=list(group.instance_types),
-            capacity_type="SPOT" if group.spot else "ON_DEMAND",
+            release_version=group.release,
+            # A Capacity Block's type is in its template.
+            instance_types=None if group.capacity_block_id else list(group.instance_types),
+            capacity_type="CAPACITY_BLOCK" if group.capacity_block_id else "SPOT" if group.spot else "ON_DEMAND",
             launch_template=aws.eks.NodeGroupLaunchTemplateArgs(
                 id=template.id, version=held or template.latest_version.apply(lambda latest: str(int(latest)))
             ),
@@ -102,32 +109,32 @@ class Nodes(Component):
                 aws.eks.NodeGroupTaintArgs(key=taint.key, value=taint.value, effect=_EFFECTS[taint.effect])
                 for taint in group.node_taints
             ],
-            # The kubelet keeps a tenth of the disk free.
-            tags={**self._environment.tags, _DISK_HINT: f"{group.disk_gib * 9 // 10}Gi"},
-            opts=self.child(transforms=[remake_node_group] if name in self._half_made else None),
+            tags={**self._environment.tags, **_hints(group)},
+            opts=self.child(transforms=transforms or None),
         )
 
-    def _launch_template(self, name: str, group: NodeGroupSettings) -> aws.ec2.LaunchTemplate:
-        """It names no security group, so that nodes get the cluster's, and no key pair."""
-        return aws.ec2.LaunchTemplate(
-            name,
-            # One hop keeps the node's role from pods.
-            metadata_options={"http_endpoint": "enabled", "http_tokens": "required", "http_put_response_hop_limit": 1},
-            block_device_mappings=[
-                {
-                    "device_name": "/dev/xvda",
-                    "ebs": {
-                        "volume_size": group.disk_gib,
-                        "volume_type": "gp3",
-                        "encrypted": "true",
-                        **({"kms_key_id": key} if (key := self._environment.key_arn) else {}),
-                        "delete_on_termination": "true",
-                    },
-                }
-            ],
-            tag_specifications=[
-                {"resource_type": kind, "tags": self._environment.named(name)} for kind in ("instance", "volume")
-            ],
-            tags=self._environment.tags,
-            opts=self.child(),
-        )
+
+def _hints(group: NodeGroupSettings) -> dict[str, str]:
+    """For a group with no node, the autoscaler reads labels and taints from EKS, and the rest from these tags."""
+    disk_gib = min(shape.local_gib for shape in group.shapes) if group.local_disks else group.disk_gib
+    # The kubelet keeps a tenth of the disk free.
+    offers = {"ephemeral-storage": f"{disk_gib * 9 // 10}Gi"}
+    if group.gpu_slices > 1:
+        offers[GPU] = str(group.gpus * group.gpu_slices)
+    if group.efa:
+        offers |= efa_resources(group)
+    return {f"k8s.io/cluster-autoscaler/node-template/resources/{name}": amount for name, amount in offers.items()}
+
+
+def _care(group: NodeGroupSettings) -> Callable[[pulumi.ResourceTransformArgs], pulumi.ResourceTransformResult | None]:
+    """pulumi-eks has no arguments for these."""
+    added: dict[str, object] = {"nodeRepairConfig": {"enabled": True}} if group.gpus else {}
+    if group.reservation_id:
+        # An old node goes before its successor comes, so a full reservation needs no spare.
+        added["updateConfig"] = {"maxUnavailable": 1, "updateStrategy": "MINIMAL"}
+
+    def transform(resource: pulumi.ResourceTransformArgs) -> pulumi.ResourceTransformResult | None:
+        is_group = resource.type_ == "aws:eks/nodeGroup:NodeGroup"
+        return pulumi.ResourceTransformResult({**resource.props, **added}, resource.opts) if is_group else None
+
+    return transform

@@ -7,7 +7,7 @@ import click
 
 from kubeflow_eks.cli.options import stack_options
 from kubeflow_eks.cli.review import offline_plan
-from kubeflow_eks.findings import Finding
+from kubeflow_eks.findings import Finding, Refusal
 
 _ONLY_WHEN_IDLE = "This unlocks the stack, which would corrupt it if `pulumi up` or `destroy` is still running. Go on?"
 
@@ -24,11 +24,25 @@ def status(stack_file: Path, wants_drift: bool) -> None:
       kubeflow-eks status --stack prod --drift
     """
     from kubeflow_eks.operate.deployed import DeployedStack
-    from kubeflow_eks.operate.status import drift, examine
+    from kubeflow_eks.operate.status import drift, examine, gpus
 
-    report = (drift if wants_drift else examine)(DeployedStack.of(stack_file))
+    report = (drift if wants_drift else examine)(stack := DeployedStack.of(stack_file))
     click.echo(report)
+    if stack.has_cluster and not wants_drift:
+        for line in (*gpus.shares_and_queues(stack.cluster.objects([gpus.QUEUES])), *_of_images(stack_file)):
+            click.echo(line)
     sys.exit(bool(report.faults))
+
+
+def _of_images(stack_file: Path) -> list[str]:
+    """A fault in the stack file must not keep `status` from saying what is stuck."""
+    from kubeflow_eks.operate.status.gpus import old_images
+    from kubeflow_eks.operate.target import Target
+
+    try:
+        return list(old_images(Target.of(stack_file)))
+    except Refusal:
+        return []
 
 
 @click.command()

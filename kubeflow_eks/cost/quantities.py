@@ -94,14 +94,19 @@ def _disk(kind: str) -> Product:
 
 def _nodes(group: Inputs, plan: Plan) -> Amounts:
     idle, most = (_number(group, "scalingConfig", size) for size in ("minSize", "maxSize"))
-    first = {"type": next(iter(group.get("instanceTypes") or ()), None)}
-    yield _instance(_text(first, "type"), group.get("capacityType") == "SPOT"), idle, most
     # A stand-in's ID ends with its resource's name.
     name = str(dig(group, "launchTemplate", "id")).partition("-")[2]
-    for template in (each for each in plan.resources if (each.kind, each.name) == ("aws:ec2:LaunchTemplate", name)):
-        for device in template.inputs.get("blockDeviceMappings") or ():
-            size = _number(device, "ebs", "volumeSize")
-            yield _disk(_text(device, "ebs", "volumeType")), idle * size, most * size
+    template = next(
+        (each.inputs for each in plan.resources if (each.kind, each.name) == ("aws:ec2:LaunchTemplate", name)), {}
+    )
+    if group.get("capacityType") != "CAPACITY_BLOCK":
+        first = {"type": next(iter(group.get("instanceTypes") or ()), None)}
+        # A reservation costs the same whether or not its nodes run.
+        paid = most if template.get("capacityReservationSpecification") else idle
+        yield _instance(_text(first, "type"), group.get("capacityType") == "SPOT"), paid, most
+    for device in template.get("blockDeviceMappings") or ():
+        size = _number(device, "ebs", "volumeSize")
+        yield _disk(_text(device, "ebs", "volumeType")), idle * size, most * size
 
 
 def _claims(resource: Resource) -> Iterator[float]:
@@ -176,6 +181,7 @@ _FIXED: dict[str, Callable[[Inputs], list[tuple[Product, float]]]] = {
 }
 _BY_USE = {
     "eks:index:Cluster": "teams' volumes, traffic between zones and to the internet, and EKS's extended support",
+    "eks:index:ManagedNodeGroup": "any Capacity Block, as it was bought, and any diskThroughput over 125",
     "ec2:NatGateway": "each GB through a NAT gateway, images included",
     "ec2:VpcEndpoint": "each GB through any interface endpoint",
     "ec2transitgateway:VpcAttachment": "each GB through the transit gateway",
@@ -193,7 +199,16 @@ _BY_USE = {
 _FREE = (
     *("pulumi:", "random:", "tls:", "iam:", "vpc:SecurityGroup", "acm:Certificate", "cognito:", "route53:Record"),
     *("ec2:Vpc", "ec2:Subnet", "ec2:Route", "ec2:InternetGateway", "ec2:SecurityGroup", "ec2:LaunchTemplate"),
-    *("eks:Access", "eks:Addon", "lb:Listener", "lb:TargetGroup", "rds:SubnetGroup", "rds:ParameterGroup", "s3:Bucket"),
+    *(
+        "ec2:PlacementGroup",
+        "eks:Access",
+        "eks:Addon",
+        "lb:Listener",
+        "lb:TargetGroup",
+        "rds:SubnetGroup",
+        "rds:ParameterGroup",
+        "s3:Bucket",
+    ),
     *(
         "elasticache:SubnetGroup",
         "secretsmanager:SecretVersion",

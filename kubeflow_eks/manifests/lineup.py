@@ -9,6 +9,7 @@ from kubeflow_eks.manifests.apps import (
     cert_manager,
     dashboard,
     external_secrets,
+    gpus,
     istio,
     katib,
     load_balancer,
@@ -29,7 +30,20 @@ from kubeflow_eks.settings.addons import AddonsSettings
 
 _APPS = (
     *(base, cert_manager, external_secrets, load_balancer, istio, sign_in, private_ca),
-    *(dashboard, notebooks, pipelines, katib, trainer, serving, spark, model_registry, teams, mlflow, autoscaling),
+    *(
+        dashboard,
+        notebooks,
+        pipelines,
+        katib,
+        trainer,
+        serving,
+        spark,
+        model_registry,
+        teams,
+        mlflow,
+        autoscaling,
+        gpus,
+    ),
 )
 _ADDONS = {switch: import_module(f"kubeflow_eks.manifests.addons.{switch}") for switch in AddonsSettings.model_fields}
 

@@ -78,3 +78,21 @@ grafana:
   commit: 864f7794683680e5100a38670e103c4fa6e37e29
   paths: [charts/grafana]
   sha256: 895dc4c8a17513e2010ab3312e080796e6ebd54cf9adaca23c34a3db003eb071
+efa-device-plugin:
+  repository: aws/eks-charts
+  version: v0.5.30
+  commit: 5239609242f3430be50fb0b714a24d3ef2b47983
+  paths: [stable/aws-efa-k8s-device-plugin]
+  sha256: 5e882739112fb4fb3d4bc6a75fa1147f41ee9c4b93b8fd81bca000005afd73e9
+kueue:
+  repository: kubernetes-sigs/kueue
+  version: v0.19.2
+  commit: 8eab68778fc1b52affe165fdf5af29d1e9b4f3cb
+  paths: [charts/kueue]
+  sha256: 7580edb3936b2d667a165ead8ca1950364f05f7a0663d2ea89f612c3d0691f88
+dcgm-exporter:
+  repository: NVIDIA/dcgm-exporter
+  version: 4.8.2
+  commit: 691c92762eb551313c825f6efe4ceeee20982801
+  paths: [deployment]
+  sha256: 636bb42ff4c4ba8b0b37c36147304b198051c4d9982bf6e569aa7b34da753dc9

@@ -42,7 +42,7 @@ class StandIns:
             case "getRegion":
                 return dict.fromkeys(("id", "name", "region"), self.region)
             case "getAvailabilityZones":
-                return {"names": [self.region + letter for letter in "abc"]}
+                return {"names": sorted({*(self.region + letter for letter in "abc"), *self._named_zones})}
             case "getFileSystem":
                 return {"encrypted": True}
             case "getClusters":
@@ -105,6 +105,10 @@ class StandIns:
             case "tls:index:SelfSignedCert":
                 return {"certPem": f"certificate-{name}"}
         return {}
+
+    @property
+    def _named_zones(self) -> list[str]:
+        return [zone for zone in self.network.zone_names if zone[:-1] == self.region]
 
     def _arn(self, service: str, resource: str) -> str:
         return f"arn:aws:{service}:{'' if service == 'iam' else self.region}:{self.account_id}:{resource}"

@@ -55,6 +55,8 @@ class AddonsSettings(Section):
     """Container logs in CloudWatch."""
     external_dns: Switch = Switch(enabled=False)
     """DNS records for further hosts under `ingress.host`, such as a model's."""
+    queues: Switch = Switch(enabled=False)
+    """Kueue, so that work waits for GPUs in turn, and each team gets its `gpuShares`."""
     # Last, so that it watches the others.
     monitoring: MonitoringSettings = MonitoringSettings(enabled=False)
     """Prometheus, Grafana and alerts, and CloudWatch alarms for RDS and Redis."""

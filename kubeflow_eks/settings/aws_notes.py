@@ -9,6 +9,7 @@ from kubeflow_eks.settings.network import is_private, overlap
 from kubeflow_eks.settings.node_shares import shares
 from kubeflow_eks.settings.regions import known_regions
 from kubeflow_eks.settings.stack import Settings
+from kubeflow_eks.settings.zones import chosen_zones
 
 _INVITATIONS_A_DAY = 50
 _ROLES_IN_AN_ACCOUNT, _PLATFORM_ROLES = 1000, 20
@@ -27,11 +28,11 @@ def _region(settings: Settings) -> Findings:
 
 def _addresses(settings: Settings) -> Findings:
     network, nodes = settings.network, Counter[str]()
-    zones = [settings.region + letter for letter in "abc"[: network.zones]]
+    zones = chosen_zones(network, [settings.region + letter for letter in "abc"])
     for group in settings.node_groups.values():
         nodes.update({zone: size.max for zone, size in shares(group, zones).items()})
     fullest = max(nodes.values(), default=0)
-    needed, room = private_addresses(fullest, network.zones), IPv4Network(network.cidr).num_addresses // 4
+    needed, room = private_addresses(fullest, network.zone_count), IPv4Network(network.cidr).num_addresses // 4
     if needed > room and not network.existing:
         problem = f"has {room} addresses for a zone, and {fullest} nodes there need {needed} or more for their pods"
         yield Finding(

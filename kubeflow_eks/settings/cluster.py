@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, WithJsonSchema, model_validator
 
 from kubeflow_eks.findings import did_you_mean
 from kubeflow_eks.settings.addons import LogDays
@@ -20,6 +20,7 @@ from kubeflow_eks.settings.values import (
     PrincipalArn,
     Text,
     Unique,
+    aws_id,
     dns_label,
     matching,
     quoted,
@@ -29,7 +30,10 @@ from kubeflow_eks.settings.versions import ADDON_VERSIONS
 # What both the pinned Kubeflow supports and EKS keeps in standard support.
 KUBERNETES_VERSIONS = ("1.35", "1.36")
 GROUP_LABEL = "kubeflow-eks/node-group"
-GPU = "nvidia.com/gpu"
+GPU, EFA = "nvidia.com/gpu", "vpc.amazonaws.com/efa"
+SLICES_LABEL, EFA_LABEL = "kubeflow-eks/gpu-slices", "kubeflow-eks/efa"
+NODE_AGENT = "eks-node-monitoring-agent"
+"""The add-on through which EKS learns of a GPU's faults. It has EKS's default version unless the settings name one."""
 
 # The device plugin selects the first. With the second, the autoscaler waits for a new node's GPUs and adds no other.
 _GPU_LABELS = {f"{GPU}.present": "true", "k8s.amazonaws.com/accelerator": "nvidia"}
@@ -42,12 +46,14 @@ def _supported(version: str) -> str:
     return version
 
 
-def _known_instance_type(name: str) -> str:
-    if name not in instance_types():
-        raise fault(
-            f"{name!r} is not a known instance type",
-            did_you_mean(name, instance_types()) + "Use a CPU or NVIDIA GPU type, such as m6i.2xlarge or g6.xlarge.",
-        )
+def _known_instance_type(name: str, info: ValidationInfo) -> str:
+    if re.match(r"(trn|inf|dl|vt|f)\d|mac|gr?6f|g4ad", name) and name not in instance_types():
+        problem = f"{name!r} has no whole NVIDIA GPU, and needs a node image and a plugin that the stack lacks"
+        raise fault(problem, "Use a CPU or NVIDIA GPU type, such as m6i.2xlarge or g6.xlarge.")
+    # A faulty `shape` is absent here, and has a message of its own.
+    if name not in instance_types() and not info.data.get("shape", True):
+        fix = "If it is newer than this release, describe it in the group's `shape`."
+        raise fault(f"{name!r} is not a known instance type", did_you_mean(name, instance_types()) + fix)
     return name
 
 
@@ -72,7 +78,7 @@ def _fits_eks(text: str) -> str:
 
 
 def _an_addon(name: str) -> str:
-    if name not in (known := ADDON_VERSIONS[KUBERNETES_VERSIONS[0]]):
+    if name not in (known := [*ADDON_VERSIONS[KUBERNETES_VERSIONS[0]], NODE_AGENT]):
         raise fault(
             f"{name!r} is not one of the stack's add-ons", f"{did_you_mean(name, known)}Use {', '.join(known)}."
         )
@@ -122,9 +128,30 @@ class Taint(Section):
     """What happens to pods that do not tolerate it."""
 
 
+class ShapeSettings(Section):
+    cpus: Annotated[Count, Field(ge=1)]
+    """Its vCPUs."""
+    memory_gib: Annotated[Count, Field(ge=1)] = Field(alias="memoryGiB")
+    """Its memory."""
+    gpus: Annotated[Count, Field(ge=0)] = 0
+    """Its NVIDIA GPUs."""
+    architecture: Literal["amd64", "arm64"] = "amd64"
+    """Its processor's."""
+    efa_interfaces: Annotated[Count, Field(ge=0, le=64)] = 0
+    """How many of its network cards, from the first, have EFA."""
+    local_gib: Annotated[Count, Field(ge=0)] = Field(0, alias="localGiB")
+    """The size of all its NVMe disks."""
+
+    def named(self, name: str) -> InstanceType:
+        facts = self.model_dump(exclude={"memory_gib"})
+        return InstanceType(name=name, memory_mib=self.memory_gib * 1024, pods=110, **facts)
+
+
 class NodeGroupSettings(Section):
     """One entry of `nodeGroups`."""
 
+    shape: ShapeSettings | None = None
+    """Describes an instance type that is newer than this release."""
     instance_types: Annotated[
         Unique[Annotated[LowerCase, AfterValidator(_known_instance_type)]], Field(min_length=1, max_length=20)
     ] = ("m6i.2xlarge",)
@@ -137,6 +164,22 @@ class NodeGroupSettings(Section):
     """How many nodes the group starts with. Unset: `min`. Later changes to the size are left alone."""
     disk_gib: Annotated[Count, Field(ge=20, le=16384)] = Field(128, alias="diskGiB")
     """Each node's encrypted root disk. ML images take tens of GiB."""
+    disk_throughput: Annotated[Count, Field(ge=125, le=1000)] | None = None
+    """The root disk's MB/s, which sets how fast an image unpacks. Unset: 125."""
+    local_disks: bool = False
+    """Keep images and pods' scratch space on the type's NVMe disks."""
+    gpu_slices: Annotated[Count, Field(ge=1, le=48)] = 1
+    """Offer each GPU this many times. The pods that share one take turns, and share its memory."""
+    efa: bool = False
+    """Give the nodes the type's EFA interfaces, for training across nodes. It needs one zone."""
+    capacity_reservation_id: Annotated[Text, aws_id("cr")] | None = None
+    """An on-demand reservation from which the nodes come. It needs one zone and one type."""
+    capacity_block_id: Annotated[Text, aws_id("cr")] | None = None
+    """The same, for a Capacity Block."""
+    release: (
+        Annotated[Text, matching(r"1\.\d+\.\d+-\d{8}", "an AMI's release", "Write one such as 1.35.6-20260714.")] | None
+    ) = None
+    """The release of the nodes' image. Unset: the newest when the group was made or last upgraded."""
     spot: bool = False
     """Use spot instances."""
     zones: Unique[Zone] = ()
@@ -170,7 +213,8 @@ class NodeGroupSettings(Section):
 
     @property
     def shapes(self) -> list[InstanceType]:
-        return [instance_types()[name] for name in self.instance_types]
+        described = {name: self.shape.named(name) for name in self.instance_types} if self.shape else {}
+        return [instance_types().get(name) or described[name] for name in self.instance_types]
 
     @property
     def architecture(self) -> str:
@@ -180,8 +224,19 @@ class NodeGroupSettings(Section):
     def gpus(self) -> int:
         return self.shapes[0].gpus
 
+    @property
+    def most_gpus(self) -> int:
+        """As pods count them, at `max`."""
+        return self.max * self.gpus * self.gpu_slices
+
+    @property
+    def reservation_id(self) -> str | None:
+        return self.capacity_block_id or self.capacity_reservation_id
+
     def node_labels(self, name: str) -> dict[str, str]:
-        return {**(_GPU_LABELS if self.gpus else {}), **self.labels, GROUP_LABEL: name}
+        labels = {**(_GPU_LABELS if self.gpus else {}), **self.labels, GROUP_LABEL: name}
+        labels |= {SLICES_LABEL: str(self.gpu_slices)} if self.gpu_slices > 1 else {}
+        return labels | ({EFA_LABEL: "true"} if self.efa else {})
 
     @property
     def node_taints(self) -> tuple[Taint, ...]:

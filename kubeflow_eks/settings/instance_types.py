@@ -1,6 +1,5 @@
-"""The shape of each EC2 instance type, so that node groups can be checked offline.
+"""The shape of each EC2 instance type, so that node groups can be checked offline. `make instance-types` writes it.
 
-The table holds AWS's published figures of January 2026, as the Kubernetes Cluster Autoscaler lists them.
 The pod limits are the VPC CNI's, capped as a managed node group caps them.
 Types whose accelerator is not a whole NVIDIA GPU are left out: they need another image and device plugin.
 """
@@ -9,6 +8,8 @@ import csv
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+TABLE = Path(__file__).with_suffix(".csv")
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,17 @@ class InstanceType:
     architecture: str
     """As in the `kubernetes.io/arch` label: amd64 or arm64."""
     pods: int
+    efa_interfaces: int = 0
+    first_efa_card: int = 0
+    local_gib: int = 0
+    """Of all its NVMe disks."""
 
 
 @cache
 def instance_types() -> dict[str, InstanceType]:
-    with Path(__file__).with_suffix(".csv").open(encoding="utf-8") as table:
+    with TABLE.open(encoding="utf-8") as table:
         return {
-            row["name"]: InstanceType(
-                name=row["name"],
-                architecture=row["architecture"],
-                **{column: int(row[column]) for column in ("cpus", "memory_mib", "gpus", "pods")},
-            )
+            name: InstanceType(name, architecture=architecture, **{column: int(text) for column, text in row.items()})
             for row in csv.DictReader(table)
+            for name, architecture in [(row.pop("name"), row.pop("architecture"))]
         }

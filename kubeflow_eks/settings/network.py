@@ -4,9 +4,10 @@ import ipaddress
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter
 
 from kubeflow_eks.findings import Finding
+from kubeflow_eks.settings.cluster import Zone
 from kubeflow_eks.settings.section import Section, fault
 from kubeflow_eks.settings.values import AnyCase, Cidr, Count, Text, Unique, aws_id
 
@@ -69,13 +70,23 @@ class TransitGateway(Section):
     """The ranges that the private subnets reach through it."""
 
 
+_ZoneCount = Annotated[Count, Field(ge=2, le=3)]
+_ZoneNames = Annotated[Unique[Zone], Field(min_length=2, max_length=3)]
+_Zones = _ZoneCount | _ZoneNames
+
+
+def _count_or_names(given: object) -> object:
+    """Not a union, which would give each fault twice."""
+    return TypeAdapter(_ZoneNames if isinstance(given, list | tuple) else _ZoneCount).validate_python(given)
+
+
 class NetworkSettings(Section):
     """The `network` section."""
 
     cidr: Annotated[Cidr, AfterValidator(_vpc_range)] = "10.40.0.0/16"
     """The VPC's range, a /16 to /20. Changing it replaces the whole platform."""
-    zones: Annotated[Count, Field(ge=2, le=3)] = 2
-    """How many availability zones to use."""
+    zones: Annotated[int | tuple[str, ...], PlainValidator(_count_or_names, json_schema_input_type=_Zones)] = 2
+    """How many availability zones to use, or the names of two or three. A running stack's come first, in order."""
     egress: Annotated[Literal["internet", "none"], AnyCase] = "internet"
     """`none`: an isolated network, which reaches AWS through VPC endpoints."""
     enforce_policies: bool = False
@@ -86,6 +97,15 @@ class NetworkSettings(Section):
     """Joins the stack's own VPC to your other networks, before the nodes start."""
     service_cidr: Annotated[Cidr, AfterValidator(_service_range)] | None = None
     """The range of Kubernetes' Services, which hides any network that it overlaps. It cannot change later."""
+
+    @property
+    def zone_names(self) -> tuple[str, ...]:
+        """Empty if AWS's first zones will do."""
+        return self.zones if isinstance(self.zones, tuple) else ()
+
+    @property
+    def zone_count(self) -> int:
+        return self.zones if isinstance(self.zones, int) else len(self.zones)
 
     @property
     def isolated(self) -> bool:

@@ -10,6 +10,7 @@ from kubeflow_eks.findings import Finding, Findings
 from kubeflow_eks.settings.access import IngressSettings, LoginSettings
 from kubeflow_eks.settings.addon_rules import ADDON_RULES
 from kubeflow_eks.settings.cluster import ClusterSettings, NodeGroups
+from kubeflow_eks.settings.gpu_rules import GPU_RULES
 from kubeflow_eks.settings.network_rules import NETWORK_RULES
 from kubeflow_eks.settings.stack import EncryptionSettings, Tier
 from kubeflow_eks.settings.tags import MOST_TAGS
@@ -204,4 +205,5 @@ RULES: tuple[Callable[..., Findings], ...] = (
     the_teams_people_can_sign_in,
     *NETWORK_RULES,
     *ADDON_RULES,
+    *GPU_RULES,
 )

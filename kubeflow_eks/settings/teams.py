@@ -33,6 +33,7 @@ SYSTEM_NAMESPACES = frozenset(
         "knative-serving",
         "kubeflow",
         "kubeflow-system",
+        "kueue-system",
         "monitoring",
         "oauth2-proxy",
     }
@@ -131,6 +132,8 @@ class TeamSettings(Section):
     """Further people, read from the directory at each `up`."""
     quota: QuotaSettings = QuotaSettings()
     """Limits on the whole team."""
+    gpu_shares: dict[Text, Annotated[Count, Field(ge=0)]] = {}
+    """The GPUs that are the team's in each node group, with `addons.queues`. Idle ones are lent."""
     policy_arns: Annotated[Unique[PolicyArn], Field(max_length=10)] = ()
     """IAM policies for the team's pods, beyond its own bucket."""
     buckets: Annotated[tuple[BucketSettings, ...], Field(max_length=10)] = ()

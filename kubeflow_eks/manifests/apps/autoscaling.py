@@ -1,9 +1,9 @@
-"""Cluster Autoscaler, which pods it may move, and the plugin through which a node offers its GPUs."""
+"""Cluster Autoscaler, and which pods it may move."""
 
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
-from kubeflow_eks.manifests.catalog.parts import ON_TAINTED_NODES_TOO, Chart, requesting
+from kubeflow_eks.manifests.catalog.parts import Chart, requesting
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.iam import allow
 from kubeflow_eks.manifests.objects import annotate, dig
@@ -30,13 +30,6 @@ AUTOSCALER = Chart(
         },
         **requesting("100m", "300Mi"),
     },
-)
-DEVICE_PLUGIN = Chart(
-    name="nvidia-device-plugin",
-    source="nvidia-device-plugin",
-    path="deployments/helm/nvidia-device-plugin",
-    namespace="kube-system",
-    values={"nodeSelector": {"nvidia.com/gpu.present": "true"}, **ON_TAINTED_NODES_TOO},
 )
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 
@@ -72,9 +65,6 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     layout.give_role(objects.get("ServiceAccount", AUTOSCALER.name), "autoscaler", *_RIGHTS)
     autoscaler = container(objects.get("Deployment", AUTOSCALER.name), "aws-cluster-autoscaler")
     autoscaler["image"] = f"{autoscaler['image'].rpartition(':')[0]}:{_VERSIONS[settings.cluster.version]}"
-    if any(group.gpus for group in settings.node_groups.values()):
-        plugin = layout.releases[DEVICE_PLUGIN.name] = catalog.load(DEVICE_PLUGIN)
-        plugin.take("DaemonSet", f"{DEVICE_PLUGIN.name}-mps-control-daemon")
 
 
 def mark_pods(item: Object) -> None:

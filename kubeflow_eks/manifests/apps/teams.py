@@ -49,7 +49,9 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         )
         # Training jobs, trials and models run as this account unless they name another.
         default = new("v1", "ServiceAccount", name, DEFAULT_ACCOUNT, annotations={PATCH: "true"})
-        layout.singles.add(namespace, _with_teams_rights(default, team), _profile(name, team))
+        layout.singles.add(
+            namespace, _with_teams_rights(default, team), _profile(name, team, bool(settings.addons.queues))
+        )
         objects = layout.releases[release_name(name)] = Objects(
             [_with_teams_rights(new("v1", "ServiceAccount", name, EDITOR), team), _default_requests(name)],
             team_people.team_objects(name, settings, layout.directory),
@@ -93,14 +95,16 @@ def _no_other_teams(access_manager: Object) -> Object:
     return authorization_policy("kubeflow", "teams-from-settings", [{"to": [{"operation": changes}]}], pods, "DENY")
 
 
-def _profile(name: str, team: TeamSettings) -> Object:
+def _profile(name: str, team: TeamSettings, has_queues: bool) -> Object:
+    # A pod that waits in a queue would count against this quota, so the queues hold the ceiling.
+    quota = team.quota.model_copy(update={"gpus": None}) if has_queues else team.quota
     annotations = {
         # A Profile has no Ready condition. The controller adds its finalizer last.
         "pulumi.com/waitFor": "jsonpath={.metadata.finalizers[0]}=profile-finalizer",
         # While finalizing, the controller makes again what a foreground deletion has just removed.
         "pulumi.com/deletionPropagationPolicy": "background",
     }
-    spec = {"owner": {"kind": "User", "name": team.owner}, "resourceQuotaSpec": {"hard": _limits(team.quota)}}
+    spec = {"owner": {"kind": "User", "name": team.owner}, "resourceQuotaSpec": {"hard": _limits(quota)}}
     return new("kubeflow.org/v1", "Profile", None, name, annotations=annotations, spec=spec)
 
 

@@ -1,7 +1,10 @@
 """Kubeflow Trainer with JobSet, and its runtimes."""
 
+from copy import deepcopy
+
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.base import network_policies
+from kubeflow_eks.manifests.apps.gpus import efa_resources
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.documents import Object
@@ -9,7 +12,7 @@ from kubeflow_eks.manifests.objects import Objects, dig
 from kubeflow_eks.manifests.policies import for_members
 from kubeflow_eks.manifests.workloads import drop_sidecar, only_on, set_env
 from kubeflow_eks.settings import Settings
-from kubeflow_eks.settings.cluster import GPU, NodeGroups
+from kubeflow_eks.settings.cluster import GPU, GROUP_LABEL, NodeGroups, NodeGroupSettings
 
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
@@ -27,6 +30,9 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     objects.add(for_members("kubeflow-trainer-runtimes", "trainer.kubeflow.org", "trainingruntimes"))
     for runtime in objects.of_kind("ClusterTrainingRuntime"):
         _mend_runtime(runtime, settings.node_groups)
+    for name, group in settings.node_groups.items():
+        if group.efa:
+            objects.add(_efa_runtime(objects.get("ClusterTrainingRuntime", "torch-distributed"), name, group))
     # They need Trainer's own CRD and webhook.
     layout.releases["trainer-runtimes"] = Objects(objects.take("ClusterTrainingRuntime"))
 
@@ -49,10 +55,28 @@ def _mend_runtime(runtime: Object, groups: NodeGroups) -> None:
             main.setdefault("volumeMounts", []).append({"name": "shared-memory", "mountPath": "/dev/shm"})
 
 
+def _efa_runtime(torch: Object, name: str, group: NodeGroupSettings) -> Object:
+    """Each of its nodes takes the GPUs and the interfaces of a whole machine."""
+    runtime = deepcopy(torch)
+    runtime["metadata"]["name"] = f"torch-efa-{name}"
+    whole = efa_resources(group) | ({GPU: str(group.gpus)} if group.gpus else {})
+    for job in dig(runtime, "spec", "template", "spec", "replicatedJobs") or ():
+        pod = job["template"]["spec"]["template"]["spec"]
+        pod["nodeSelector"] = {GROUP_LABEL: name}
+        pod["tolerations"] = [{"key": taint.key, "operator": "Exists"} for taint in group.node_taints]
+        # Kubernetes refuses huge pages to a pod that asks for no memory or CPU.
+        pod["containers"][0]["resources"] = {"limits": dict(whole), "requests": whole | {"memory": "8Gi"}}
+    return runtime
+
+
 def _beside(trainer: Object, groups: NodeGroups) -> Object:
     """An initializer's node fixes the zone of the job's volume, so it must be one that could run the trainer too."""
     gpus = int(dig(trainer["containers"][0], "resources", "limits", GPU) or 0)
-    fitting = [name for name, group in groups.items() if 0 < gpus <= group.gpus and len(group.node_taints) == 1]
+    fitting = [
+        name
+        for name, group in groups.items()
+        if 0 < gpus <= group.gpus and group.gpu_slices == 1 and len(group.node_taints) == 1
+    ]
     if not fitting:
         return {}
     return {"affinity": only_on(*fitting), "tolerations": [{"key": GPU, "operator": "Exists"}]}

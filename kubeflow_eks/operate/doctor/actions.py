@@ -52,6 +52,12 @@ NEEDS = (
         GetTransitGatewayRouteTableAssociations GetTransitGatewayRouteTablePropagations""",
         lambda s: s.network.transit_gateway,
     ),
+    Need(
+        "ec2",
+        "aws.ec2.PlacementGroup",
+        "CreatePlacementGroup DescribePlacementGroups DeletePlacementGroup",
+        lambda s: any(group.efa for group in s.node_groups.values()),
+    ),
     # An interface endpoint's private DNS is a hosted zone.
     Need("route53", "", "AssociateVPCWithHostedZone", lambda s: s.network.isolated and not s.network.existing),
     Need(
@@ -233,8 +239,9 @@ NEEDS = (
 DOCTORS_OWN = """acm:DescribeCertificate ec2:DescribeAddresses ec2:DescribeInstances ec2:DescribeInstanceTypeOfferings
     ecr:BatchGetImage ecr:GetAuthorizationToken freetier:GetAccountPlanState pricing:GetProducts
     eks:DescribeClusterVersions elasticache:DescribeCacheEngineVersions elasticache:DescribeReservedCacheNodesOfferings
-    iam:GetPolicy iam:GetUser iam:SimulatePrincipalPolicy rds:DescribeDBEngineVersions
-    rds:DescribeOrderableDBInstanceOptions servicequotas:GetAWSDefaultServiceQuota servicequotas:GetServiceQuota"""
+    ec2:DescribeCapacityReservations ssm:GetParameter iam:GetPolicy iam:GetUser iam:SimulatePrincipalPolicy
+    rds:DescribeDBEngineVersions rds:DescribeOrderableDBInstanceOptions
+    servicequotas:GetAWSDefaultServiceQuota servicequotas:GetServiceQuota"""
 # With these, `recover` finds what an interrupted run has made.
 RECOVERS_OWN = """backup:ListBackupSelections cognito-idp:ListUserPoolClients cognito-idp:ListUserPools
     ec2:DescribeVolumes eks:ListAccessEntries iam:ListOpenIDConnectProviders sns:ListTopics"""

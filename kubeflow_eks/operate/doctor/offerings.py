@@ -7,7 +7,7 @@ from kubeflow_eks.operate.doctor.check import Caution, Results
 from kubeflow_eks.operate.target import Target
 from kubeflow_eks.settings.node_shares import shares
 from kubeflow_eks.settings.versions import MYSQL_VERSION, REDIS_VERSION
-from kubeflow_eks.settings.zones import zones_for_a_cluster
+from kubeflow_eks.settings.zones import chosen_zones, missing_zones, zones_for_a_cluster
 
 _UPDATE = "Update kubeflow-eks, or use another region."
 
@@ -17,16 +17,22 @@ def _zones(target: Target, *, for_stores: bool = False) -> list[str]:
         subnets = (for_stores and vpc.database_subnet_ids) or vpc.private_subnet_ids
         zones = target.every("ec2", "describe_subnets", "Subnets[].AvailabilityZone", SubnetIds=list(subnets))
         return sorted(set(zones))
+    return chosen_zones(target.settings.network, _usable_zones(target))
+
+
+def _usable_zones(target: Target) -> list[str]:
     filters = [{"Name": "opt-in-status", "Values": ["opt-in-not-required"]}]
     found = target.client("ec2").describe_availability_zones(Filters=filters)["AvailabilityZones"]
-    return zones_for_a_cluster({zone["ZoneName"]: zone["ZoneId"] for zone in found})[: target.settings.network.zones]
+    return zones_for_a_cluster({zone["ZoneName"]: zone["ZoneId"] for zone in found})
 
 
 def instance_types(target: Target) -> Results:
-    settings, zones = target.settings, _zones(target)
-    if not settings.network.existing and len(zones) < settings.network.zones:
-        problem = f"is {settings.network.zones}, but EKS can use only {len(zones)} in {settings.region}"
-        yield Finding("network.zones", problem, "Lower it, or use another region.")
+    settings = target.settings
+    if settings.network.existing:
+        zones = _zones(target)
+    else:
+        yield from missing_zones(settings.network, usable := _usable_zones(target), settings.region)
+        zones = chosen_zones(settings.network, usable)
     wanted = sorted({name for group in settings.node_groups.values() for name in group.instance_types})
     offerings = target.every(
         "ec2",

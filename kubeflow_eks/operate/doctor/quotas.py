@@ -53,6 +53,8 @@ def _cpu_quota(instance_type: str, *, spot: bool) -> Quota | None:
 def cpus(target: Target) -> Results:
     groups: dict[Quota, dict[str, NodeGroupSettings]] = defaultdict(dict)
     for name, group in target.settings.node_groups.items():
+        if group.capacity_block_id:  # Its instances count against no quota.
+            continue
         # EKS launches an on-demand group's types in the order given.
         if quota := _cpu_quota(group.instance_types[0], spot=group.spot):
             groups[quota][name] = group
@@ -94,7 +96,7 @@ def network(target: Target) -> Results:
         for address in target.client("ec2").describe_addresses()["Addresses"]
         if not address.get("ServiceManaged") and address.get("PublicIpv4Pool", "amazon") == "amazon"
     ]
-    yield from _fits(target, _ADDRESSES, settings.network.zones if settings.redundant else 1, addresses)
+    yield from _fits(target, _ADDRESSES, settings.network.zone_count if settings.redundant else 1, addresses)
 
 
 def _fits(target: Target, quota: Quota, needed: int, is_ours: list[bool]) -> Results:

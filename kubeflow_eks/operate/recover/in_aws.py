@@ -15,6 +15,7 @@ REPEATABLE = {
     "acm:CertificateValidation": "It only waits, and makes nothing.",
     "backup:Plan": "The next has another name. With no selection, this one backs up nothing.",
     "backup:Vault": "The next has another name, and an empty vault is free.",
+    "ec2:PlacementGroup": "The next has another name, and an empty one is free.",
     "efs:BackupPolicy": _OVERWRITTEN,
     "efs:FileSystemPolicy": _OVERWRITTEN,
     "eks:AccessPolicyAssociation": _OVERWRITTEN,

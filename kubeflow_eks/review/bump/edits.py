@@ -38,7 +38,10 @@ def _everything_on() -> Settings:
             "endpoint": "private",
             "admins": ["arn:aws:iam::111122223333:role/a"],
         },
-        "nodeGroups": {"general": {"min": 3}, "gpu": {"instanceTypes": ["g6.xlarge"], "min": 0}},
+        "nodeGroups": {
+            "general": {"min": 3},
+            "gpu": {"instanceTypes": ["g6.8xlarge"], "min": 0, "gpuSlices": 2, "efa": True, "zones": ["eu-west-1a"]},
+        },
         "ingress": {"host": "kubeflow.example.com", "hostedZoneId": "Z0123456789ABCDEFGHIJ"},
         "teams": {"team": {"owner": "owner@example.com"}},
         "apps": all_of(AppsSettings),

@@ -18,6 +18,7 @@ FORCE_NEW: dict[str, tuple[str, ...]] = {
     "aws:cognito:UserPoolDomain": ("domain", "userPoolId"),
     "aws:ec2:Eip": ("domain",),
     "aws:ec2:NatGateway": ("allocationId", "subnetId"),
+    "aws:ec2:PlacementGroup": ("strategy",),
     "aws:ec2:Route": ("destinationCidrBlock", "routeTableId"),
     "aws:ec2:RouteTable": ("vpcId",),
     "aws:ec2:RouteTableAssociation": ("subnetId",),

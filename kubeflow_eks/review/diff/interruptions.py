@@ -7,6 +7,7 @@ from typing import Any
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.manifests.stores import COOKIE_SECRET
 from kubeflow_eks.review.diff.change import Change, Item
+from kubeflow_eks.settings.cluster import SLICES_LABEL
 
 NODES, PODS, SESSIONS, OUTAGE = "ends nodes", "ends pods", "signs people out", "stops the platform"
 
@@ -69,6 +70,8 @@ def _of_a_node_group(old: Item, new: Item) -> Iterator[str]:
         yield f"{NODES}: EKS replaces all of this group's, {_DRAINED}"
     elif _falls(old, new, "scalingConfig.maxSize"):
         yield f"{NODES}: those over the new max, {_DRAINED}"
+    if _differ(old, new, f"labels.{SLICES_LABEL}"):
+        yield f"{PODS}: its GPUs are offered anew, and those that hold one may lose it"
     for taint in new.body.get("taints") or ():
         if taint.get("effect") == "NO_EXECUTE" and taint not in (old.body.get("taints") or ()):
             yield f"{PODS}: all on its nodes that do not tolerate {taint.get('key')}"

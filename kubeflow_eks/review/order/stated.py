@@ -20,6 +20,11 @@ _OBJECTS = (
         "watches TrainJobs only if their CRD exists when it starts",
     ),
     (
+        "Deployment kueue-system/kueue-controller-manager",
+        "CustomResourceDefinition trainjobs.trainer.kubeflow.org",
+        "would let TrainJobs pass unqueued until it had found their CRD",
+    ),
+    (
         "Deployment kubeflow/kserve-controller-manager",
         "CustomResourceDefinition services.serving.knative.dev",
         "looks for Knative's CRDs once",
@@ -65,6 +70,10 @@ def stated_needs(contents: Contents) -> Iterator[Need]:
         taken = contents.named("ServiceAccount", profile.name, "default-editor")
         for item in (*contents.named("Namespace", "", profile.name), *taken):
             yield from need_of_each(profile.resource, [item.resource], f"its controller would make {item} first")
+    for queue in contents.of_kind("ClusterQueue"):
+        names = [flavor["name"] for group in queue.get("spec", "resourceGroups") or () for flavor in group["flavors"]]
+        flavors = (item.resource for name in names for item in contents.named("ResourceFlavor", "", name))
+        yield from need_of_each(queue.resource, flavors, f"{queue} keeps its flavors from being deleted")
     for patch in contents.patches:
         namespaces = (item.resource for item in contents.named("Namespace", "", patch.namespace))
         yield from need_of_each(patch.resource, namespaces, f"{patch} exists only once its namespace does")

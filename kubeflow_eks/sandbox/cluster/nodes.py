@@ -1,13 +1,19 @@
 """The Nodes of an EKS node group."""
 
+import os
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from ipaddress import IPv4Network
+from pathlib import Path
 
 from kubeflow_eks.sandbox.cluster import kinds
 from kubeflow_eks.sandbox.cluster.objects import Object
+from kubeflow_eks.settings import load_file
+from kubeflow_eks.settings.cluster import GROUP_LABEL
 from kubeflow_eks.settings.instance_types import InstanceType, instance_types
 
+GPUS = "sandbox/gpus"
+"""An annotation with the cards that a node has, whether or not it offers them."""
 _EFFECTS = {"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
 # Reserved for benchmarks, so it is nobody's network.
 _ADDRESSES = IPv4Network("198.19.0.0/16")
@@ -15,7 +21,7 @@ _ADDRESSES = IPv4Network("198.19.0.0/16")
 
 def nodes_of(group: Object, region: str, zones: Sequence[str], has_prefixes: bool) -> Iterator[Object]:
     """Its desired number, all of its first instance type, spread over the zones."""
-    shape = instance_types()[group["instanceTypes"][0]]
+    shape = _shape_of(group)
     taints = [taint | {"effect": _EFFECTS[taint["effect"]]} for taint in group.get("taints", [])]
     for index in range(group["scalingConfig"]["desiredSize"]):
         digest = sha256(f"{group['nodegroupArn']} {index}".encode()).hexdigest()
@@ -37,7 +43,21 @@ def nodes_of(group: Object, region: str, zones: Sequence[str], has_prefixes: boo
             "conditions": [{"type": "Ready", "status": "True", "reason": "KubeletReady"}],
             "nodeInfo": {"kubeletVersion": f"v{group['version']}.0-sandbox"},
         }
-        yield kinds.NODE.new("", name, metadata={"labels": labels}, spec={"taints": taints}, status=status)
+        yield kinds.NODE.new(
+            "",
+            name,
+            metadata={"labels": labels, "annotations": {GPUS: str(shape.gpus)}},
+            spec={"taints": taints},
+            status=status,
+        )
+
+
+def _shape_of(group: Object) -> InstanceType:
+    """Only the stack file knows a type that is newer than the table. A Capacity Block's group names none."""
+    if known := instance_types().get(next(iter(group["instanceTypes"]), "")):
+        return known
+    settings = load_file(Path(os.environ["KUBEFLOW_EKS_STACK_FILE"]))
+    return settings.node_groups[group["labels"][GROUP_LABEL]].shapes[0]
 
 
 def _room(shape: InstanceType, has_prefixes: bool) -> Object:

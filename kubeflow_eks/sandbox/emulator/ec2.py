@@ -25,6 +25,7 @@ def correct() -> None:
     ec2._ACTION_MAP |= {
         "CreateNatGateway": create_nat_gateway,
         "CreateVpcEndpoint": create_endpoint,
+        "DescribeAvailabilityZones": describe_zones,
         "DescribeVpcEndpoints": describe_endpoints,
         "DescribeRouteTables": describe_route_tables,
         "DescribeTransitGateways": describe_gateways,
@@ -32,6 +33,15 @@ def correct() -> None:
         "DescribeTransitGatewayVpcAttachments": describe_attachments,
         "DeleteTransitGatewayVpcAttachment": detach,
     }
+
+
+def describe_zones(_request: Request) -> Any:
+    """Six, as the largest region has, so that a stack may name any."""
+    region = ec2.get_region()
+    same = {"zoneState": "available", "regionName": region, "optInStatus": "opt-in-not-required"}
+    names = (region + letter for letter in "abcdef")
+    zones = (_fields(zoneName=name, zoneId=ec2._az_id_for_zone_name(name), **same) for name in names)
+    return ec2._xml(200, "DescribeAvailabilityZonesResponse", _set("availabilityZoneInfo", zones))
 
 
 def create_nat_gateway(request: Request) -> Any:

@@ -80,6 +80,7 @@ def create_node_group(cluster: str, request: Record) -> Response:
     _copy(request, group, _NODE_GROUP_KEEPS)
     if "launchTemplate" in request:
         del group["diskSize"]
+        group["instanceTypes"] = request.get("instanceTypes", [])
     if FAULTS.fails("node group"):
         group["status"] = "CREATE_FAILED"
         group["health"] = {"issues": [{"code": "AsgInstanceLaunchFailures", "message": "VcpuLimitExceeded"}]}

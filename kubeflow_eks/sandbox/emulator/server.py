@@ -20,6 +20,7 @@ from kubeflow_eks.sandbox.emulator import (
     elb,
     iam,
     identity_center,
+    launch_templates,
     rds,
     seeds,
 )
@@ -50,7 +51,7 @@ def refuse_to_connect(event: str, _arguments: object) -> None:
 
 if __name__ == "__main__":
     sys.addaudithook(refuse_to_connect)
-    for service in (cognito, ec2, eks, elasticache, elb, iam, rds):
+    for service in (cognito, ec2, eks, elasticache, elb, iam, launch_templates, rds):
         service.correct()
     seeds.plant_deployer()
     config = Config()

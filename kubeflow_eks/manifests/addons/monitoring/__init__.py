@@ -4,6 +4,8 @@ from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.addons.monitoring.alerts import alert_routing, alert_rules
 from kubeflow_eks.manifests.addons.monitoring.chart import CHART, GRAFANA_SECRET
 from kubeflow_eks.manifests.addons.monitoring.dashboard import dashboard
+from kubeflow_eks.manifests.addons.monitoring.gpus import DCGM as DCGM
+from kubeflow_eks.manifests.addons.monitoring.gpus import gpu_objects
 from kubeflow_eks.manifests.addons.monitoring.scraping import NAMESPACE, expose_metrics, in_namespace, pod_monitor
 from kubeflow_eks.manifests.apps.external_secrets import STORE, external_secret, remote
 from kubeflow_eks.manifests.apps.istio import GATEWAY_ACCOUNT, GATEWAY_PODS
@@ -43,6 +45,8 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     expose_metrics(layout)
     objects.add(pod_monitor(layout), alert_rules(), alert_routing(), dashboard(), *_grafana_behind_the_gateway())
 
+    if any(group.gpus for group in settings.node_groups.values()):
+        objects.add(*gpu_objects(catalog))
     layout.singles.get("ClusterSecretStore", STORE)["spec"]["conditions"][0]["namespaces"].append(NAMESPACE)
     keys = {"admin-user": remote(GRAFANA_SECRET, "username"), "admin-password": remote(GRAFANA_SECRET, "password")}
     layout.singles.add(external_secret(NAMESPACE, GRAFANA_SECRET, keys))

@@ -62,6 +62,13 @@ _ALERTS = (
         "AWS did not supply a node. Check the vCPU quota, and the zone's capacity for the type.",
     ),
     _Alert(
+        "KubeflowGpuIdle",
+        "warning",
+        "2h",
+        'max by (namespace, pod) (max_over_time(DCGM_FI_DEV_GPU_UTIL{pod!=""}[5m])) < 1',
+        "{{ $labels.namespace }}/{{ $labels.pod }} holds GPUs, and has not used them for two hours.",
+    ),
+    _Alert(
         "KubeflowPodsUnschedulable",
         "warning",
         "30m",

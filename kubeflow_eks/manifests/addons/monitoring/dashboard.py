@@ -1,6 +1,7 @@
 """Grafana's Kubeflow dashboard."""
 
 import json
+from collections.abc import Sequence
 
 from kubeflow_eks.manifests.addons.monitoring.alerts import GATEWAY_REQUESTS
 from kubeflow_eks.manifests.addons.monitoring.scraping import NAMESPACE
@@ -9,8 +10,9 @@ from kubeflow_eks.manifests.objects import new
 
 _RUNNING = 'and on (namespace, pod) kube_pod_status_phase{phase="Running"} == 1'
 
-# Each panel's title, unit, the label that names its lines, and the series that are summed by it.
-_PANELS = (
+Panel = tuple[str, str, str, str]
+"""Its title, its unit, the label that names its lines, and the series that are summed by it."""
+_PANELS: tuple[Panel, ...] = (
     ("Firing alerts", "short", "alertname", 'ALERTS{alertstate="firing", severity=~"warning|critical"}'),
     ("Gateway requests", "reqps", "response_code", f"rate(istio_requests_total{{{GATEWAY_REQUESTS}}}[5m])"),
     (
@@ -42,38 +44,35 @@ def hours_requested(resource: str, unit: int) -> str:
 
 
 def dashboard() -> Object:
-    panels = [
-        {
-            "id": index + 1,
-            "type": "timeseries",
-            "title": title,
-            "datasource": {"type": "prometheus", "uid": "prometheus"},
-            "gridPos": {"x": index % 3 * 8, "y": index // 3 * 8, "w": 8, "h": 8},
-            "fieldConfig": {"defaults": {"unit": unit, "min": 0}},
-            "targets": [{"refId": "A", "expr": f"sum by ({label}) ({series})", "legendFormat": f"{{{{{label}}}}}"}],
-        }
-        for index, (title, unit, label, series) in enumerate(_PANELS)
+    bars = [
+        {"type": "bargauge", "title": f"{title} by team", "options": {"orientation": "horizontal"}}
+        | _query("short", hours_requested(resource, unit), "namespace", instant=True)
+        for title, resource, unit in _HOURS
     ]
-    panels += [
-        {
-            "id": len(_PANELS) + index + 1,
-            "type": "bargauge",
-            "title": f"{title} by team",
-            "datasource": {"type": "prometheus", "uid": "prometheus"},
-            "gridPos": {"x": index * 8, "y": len(_PANELS) // 3 * 8, "w": 8, "h": 8},
-            "fieldConfig": {"defaults": {"unit": "short", "min": 0}},
-            "options": {"orientation": "horizontal"},
-            "targets": [
-                {
-                    "refId": "A",
-                    "expr": hours_requested(resource, unit),
-                    "instant": True,
-                    "legendFormat": "{{namespace}}",
-                }
-            ],
-        }
-        for index, (title, resource, unit) in enumerate(_HOURS)
+    return page("kubeflow", "Kubeflow", [*time_series(_PANELS), *bars])
+
+
+def time_series(panels: Sequence[Panel]) -> list[Object]:
+    return [
+        {"type": "timeseries", "title": title} | _query(unit, f"sum by ({label}) ({series})", label)
+        for title, unit, label, series in panels
     ]
-    board = {"uid": "kubeflow", "title": "Kubeflow", "schemaVersion": 39, "refresh": "1m", "panels": panels}
-    data = {"kubeflow.json": json.dumps(board, indent=1)}
-    return new("v1", "ConfigMap", NAMESPACE, "kubeflow-dashboard", labels={"grafana_dashboard": "1"}, data=data)
+
+
+def page(uid: str, title: str, panels: Sequence[Object]) -> Object:
+    """Three panels to a row."""
+    placed = [
+        {"id": index + 1, "gridPos": {"x": index % 3 * 8, "y": index // 3 * 8, "w": 8, "h": 8}, **panel}
+        for index, panel in enumerate(panels)
+    ]
+    board = {"uid": uid, "title": title, "schemaVersion": 39, "refresh": "1m", "panels": placed}
+    data = {f"{uid}.json": json.dumps(board, indent=1)}
+    return new("v1", "ConfigMap", NAMESPACE, f"{uid}-dashboard", labels={"grafana_dashboard": "1"}, data=data)
+
+
+def _query(unit: str, expression: str, label: str, **options: bool) -> Object:
+    return {
+        "datasource": {"type": "prometheus", "uid": "prometheus"},
+        "fieldConfig": {"defaults": {"unit": unit, "min": 0}},
+        "targets": [{"refId": "A", "expr": expression, "legendFormat": f"{{{{{label}}}}}", **options}],
+    }

@@ -1,0 +1,118 @@
+"""Kueue, which sees only what asks for a GPU in a team's namespace."""
+
+from kubeflow_eks.manifests.addons.queues import shares
+from kubeflow_eks.manifests.apps.istio import keep_available
+from kubeflow_eks.manifests.apps.layout import Layout
+from kubeflow_eks.manifests.apps.teams import release_name
+from kubeflow_eks.manifests.catalog import Catalog
+from kubeflow_eks.manifests.catalog.parts import Chart
+from kubeflow_eks.manifests.documents import Object, to_yaml
+from kubeflow_eks.manifests.objects import Objects, dig, new
+from kubeflow_eks.manifests.ownership import WEBHOOK_KINDS
+from kubeflow_eks.manifests.policies import RBAC
+from kubeflow_eks.manifests.workloads import containers_of
+from kubeflow_eks.settings import Settings
+from kubeflow_eks.settings.cluster import GPU
+
+NAMESPACE, SHARES = "kueue-system", "gpu-shares"
+_TEAMS = {"matchLabels": {"app.kubernetes.io/part-of": "kubeflow-profile"}}
+_CONFIGURATION = {
+    "apiVersion": "config.kueue.x-k8s.io/v1beta2",
+    "kind": "Configuration",
+    "health": {"healthProbeBindAddress": ":8081"},
+    "metrics": {"bindAddress": ":8443"},
+    "webhook": {"port": 9443},
+    "leaderElection": {"leaderElect": True, "resourceName": "c1f6bfd2.kueue.x-k8s.io"},
+    "managedJobsNamespaceSelector": _TEAMS,
+    "integrations": {"frameworks": ["batch/job", "jobset.x-k8s.io/jobset", "pod", "trainer.kubeflow.org/trainjob"]},
+    "resources": {
+        "quotaCheckStrategy": "IgnoreUndeclared",
+        "transformations": [{"input": GPU, "strategy": "Retain", "outputs": {shares.ANY_GPU: 1}}],
+    },
+    # A job that has only some of its pods by then gives them up, and queues again. New nodes and images take long.
+    "waitForPodsReady": {"timeout": "1h"},
+    # While an APIService is down, no namespace can be deleted.
+    "featureGates": {"VisibilityOnDemand": False},
+}
+CHART = Chart(
+    name="kueue",
+    source="kueue",
+    path="charts/kueue",
+    namespace=NAMESPACE,
+    values={
+        "enableCertManager": True,
+        # The chart names a tag that moves.
+        "controllerManager": {
+            "manager": {
+                "image": {"repository": "registry.k8s.io/kueue/kueue", "tag": "v0.19.2", "pullPolicy": "IfNotPresent"}
+            }
+        },
+        "managerConfig": {"controllerManagerConfigYaml": to_yaml(_CONFIGURATION)},
+    },
+)
+
+
+def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
+    objects = layout.releases[CHART.name] = catalog.load(CHART)
+    objects.add(new("v1", "Namespace", None, NAMESPACE, labels={"pod-security.kubernetes.io/enforce": "restricted"}))
+    objects.take("APIService")
+    objects.add(_for_viewers())
+    for configuration in objects.of_kind(*WEBHOOK_KINDS):
+        _confine(configuration, layout)
+    # Webhooks are called in the order of these names, and a notebook gets its queue from a PodDefault.
+    objects.get(WEBHOOK_KINDS[0], "kueue-mutating-webhook-configuration")["metadata"]["name"] = "queues.kueue.x-k8s.io"
+    if settings.redundant:
+        (controller := objects.get("Deployment", "kueue-controller-manager"))["spec"]["replicas"] = 2
+        objects.add(keep_available(controller))
+    layout.releases[SHARES] = Objects(shares.common_objects(settings))
+    for team in settings.teams:
+        layout.releases[release_name(team)].add(*shares.team_objects(team, settings))
+
+
+def _confine(configuration: Object, layout: Layout) -> None:
+    """What asks for no GPU never reaches Kueue, and so neither waits for it nor fails with it."""
+    runtimes = layout.releases.get("trainer-runtimes", ())
+    plain = sorted(runtime["metadata"]["name"] for runtime in runtimes if not _has_gpus(runtime))
+    is_plain = (
+        f"object.spec.runtimeRef.?kind.orValue('') != 'TrainingRuntime' && object.spec.runtimeRef.name in {plain}"
+    )
+    conditions = {
+        "pod": _pod_asks("object.spec"),
+        "job": _pod_asks("object.spec.template.spec"),
+        "jobset": f"object.spec.replicatedJobs.exists(job, {_pod_asks('job.template.spec.template.spec')})",
+        "trainjob": f"{_asks('object.spec.?trainer.?resourcesPerNode')} || !({is_plain})",
+    }
+    own = ("clusterqueue", "cohort", "resourceflavor", "workload")
+    webhooks = {webhook["name"].partition(".")[0][1:]: webhook for webhook in configuration["webhooks"]}
+    configuration["webhooks"] = [webhook for kind, webhook in webhooks.items() if kind in (*conditions, *own)]
+    for kind, expression in conditions.items():
+        webhooks[kind]["matchConditions"] = [{"name": "asks-for-a-gpu", "expression": expression}]
+
+
+def _has_gpus(runtime: Object) -> bool:
+    jobs = dig(runtime, "spec", "template", "spec", "replicatedJobs") or ()
+    return any(dig(each, "resources", "limits", GPU) for job in jobs for each in containers_of(job["template"]))
+
+
+def _pod_asks(spec: str) -> str:
+    containers = f"({spec}.containers + {spec}.?initContainers.orValue([]))"
+    return f"{containers}.exists(each, {_asks('each.?resources')})"
+
+
+def _asks(resources: str) -> str:
+    return " || ".join(
+        f"string({resources}.?{bound}[?'{GPU}'].orValue('0')) != '0'" for bound in ("limits", "requests")
+    )
+
+
+def _for_viewers() -> Object:
+    """A Workload's conditions say why it waits."""
+    labels = {
+        f"rbac.authorization.kubeflow.org/aggregate-to-kubeflow-{level}": "true" for level in ("admin", "edit", "view")
+    }
+    rule = {
+        "apiGroups": ["kueue.x-k8s.io"],
+        "resources": ["localqueues", "workloads"],
+        "verbs": ["get", "list", "watch"],
+    }
+    return new(f"{RBAC}/v1", "ClusterRole", None, "kubeflow-queues-view", labels=labels, rules=[rule])

@@ -1,0 +1,49 @@
+"""Whether each group's reserved capacity is what the group takes it for."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from kubeflow_eks.findings import Finding
+from kubeflow_eks.operate.doctor.check import Caution, Results
+from kubeflow_eks.operate.target import Target
+from kubeflow_eks.settings.cluster import NodeGroupSettings
+
+_SOON = timedelta(days=7)
+
+
+def usable(target: Target) -> Results:
+    for name, group in target.settings.node_groups.items():
+        if not group.reservation_id:
+            continue
+        key = f"nodeGroups.{name}.{'capacityBlockId' if group.capacity_block_id else 'capacityReservationId'}"
+        asked = {"CapacityReservationIds": [group.reservation_id]}
+        found = target.find("ec2", "describe_capacity_reservations", "InvalidCapacityReservationId.NotFound", **asked)
+        if not (found and found["CapacityReservations"]):
+            yield Finding(key, "does not exist", "See `aws ec2 describe-capacity-reservations`.")
+            continue
+        ours = [("tag:eks:cluster-name", target.name), ("capacity-reservation-id", group.reservation_id)]
+        filters = [{"Name": field, "Values": [value]} for field, value in (*ours, ("instance-state-name", "running"))]
+        held = len(target.every("ec2", "describe_instances", "Reservations[].Instances[]", Filters=filters))
+        yield from _faults(key, group, found["CapacityReservations"][0], held)
+
+
+def _faults(key: str, group: NodeGroupSettings, found: dict[str, Any], held: int) -> Results:
+    if (found.get("ReservationType") == "capacity-block") != bool(group.capacity_block_id):
+        other = "capacityReservationId" if group.capacity_block_id else "capacityBlockId"
+        yield Finding(key, "is the other kind of reservation", f"Give it as {other}.")
+    has = found["InstanceType"], found["AvailabilityZone"], found["InstancePlatform"]
+    if has != (group.instance_types[0], group.zones[0], "Linux/UNIX"):
+        yield Finding(
+            key, f"is for {has[0]} in {has[1]}, on {has[2]}", "Match the group's instanceTypes and zones to it."
+        )
+    room = found["AvailableInstanceCount"] + held
+    if found["State"] in ("scheduled", "pending", "payment-pending"):
+        problem = f"is {found['State']}, and has no node to give before {found.get('StartDate', 'then')}"
+        yield (Finding if group.starting_size else Caution)(key, problem, "Until then, keep min and initialSize at 0.")
+    elif found["State"] != "active":
+        yield Finding(key, f"is {found['State']}", "Use another, or remove the group.")
+    elif room < group.max:
+        problem = f"has room for {room} of the group's nodes, which are {group.starting_size} to {group.max}"
+        yield (Finding if room < group.starting_size else Caution)(key, problem, "Lower those, or free the others.")
+    if found["State"] == "active" and (end := found.get("EndDate")) and end < datetime.now(UTC) + _SOON:
+        yield Caution(key, f"ends at {end:%Y-%m-%d %H:%M} UTC", "Extend it, or have its jobs save their work by then.")
