@@ -16,6 +16,7 @@ from pydantic.alias_generators import to_snake
 
 from kubeflow_eks.manifests.addons.monitoring.alerts import alert_rules
 from kubeflow_eks.manifests.addons.monitoring.dashboard import dashboard
+from kubeflow_eks.manifests.addons.monitoring.gpus import gpu_page
 from kubeflow_eks.manifests.addons.monitoring.scraping import pod_monitor
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.tools import Tool
@@ -50,6 +51,9 @@ def others(days_left, synced, failures, waiting):
         'kube_pod_status_phase{namespace="vision",pod="a",phase="Running"}': (waiting, 0),
         "cluster_autoscaler_failed_scale_ups_total": (5, failures),
         'kube_pod_status_unschedulable{namespace="vision"}': (waiting, 0),
+        'DCGM_FI_DEV_GPU_UTIL{namespace="vision",pod="a",group="h100",gpu="0"}': (0 if waiting else 50, 0),
+        'DCGM_FI_DEV_GPU_UTIL{group="h100",gpu="1"}': (0, 0),
+        'DCGM_FI_DEV_FB_USED{namespace="vision",pod="a",group="h100",gpu="0"}': (900, 0),
     }
 
 
@@ -135,3 +139,19 @@ def test_each_panel_has_a_valid_query(prometheus):
     (team,) = lines["CPU hours by team"]["result"]
     assert (team["metric"], float(team["value"][1]) in (1, 1.5)) == ({"namespace": "vision"}, True)
     assert {line["metric"]["response_code"] for line in lines["Gateway requests"]["result"]} == {"200", "503"}
+
+
+def test_the_gpu_page_tells_a_held_gpu_from_a_busy_one_and_a_free_one(prometheus):
+    (text,) = gpu_page()["data"].values()
+    shown = {}
+    for panel in json.loads(text)["panels"]:
+        (line,) = prometheus("query", query=panel["targets"][0]["expr"], time=WELL)["result"]
+        shown[panel["title"]] = (*line["metric"].values(), float(line["value"][1]))
+    assert shown == {
+        "GPUs held, by team": ("vision", 1),
+        "GPUs' worth of work, by team": ("vision", 0.5),
+        "GPU memory in use, by team": ("vision", 900),
+        "GPUs running, by group": ("h100", 2),
+        "GPUs held, by group": ("h100", 1),
+        "GPUs' worth of work, by group": ("h100", 0.5),
+    }

@@ -1,4 +1,4 @@
-"""The stack whose programs run: Pulumi.dev.yaml with every app, a member, and a second team."""
+"""The stack whose programs run: Pulumi.dev.yaml with every app, GPUs and their queues, a member, and a second team."""
 
 import re
 
@@ -11,6 +11,12 @@ from tests.stacks import EVERY_APP, objects_of, plan_of
 TEAM, MEMBER, OUTSIDER = "demo", "member@example.com", "other@example.com"
 SETTINGS = {
     "apps": EVERY_APP,
+    "addons": {"queues": True},
+    "nodeGroups": {
+        "general": {"instanceTypes": ["m6i.2xlarge"], "min": 2, "max": 6},
+        "h100": {"instanceTypes": ["p5.48xlarge"], "zones": ["eu-west-1a"], "min": 0, "max": 2, "efa": True},
+        "small": {"instanceTypes": ["g6.xlarge"], "min": 0, "max": 1, "gpuSlices": 2},
+    },
     "teams": {
         TEAM: {
             "owner": "you@example.com",
@@ -18,8 +24,14 @@ SETTINGS = {
             "secrets": {"hf-token": "teams/demo/hf#token"},
             "pullSecrets": ["teams/demo/registry"],
             "mlflow": True,
+            "gpuShares": {"h100": 8},
         },
-        "other": {"owner": OUTSIDER, "secrets": {"hf-token": "teams/other/hf", "lost": "teams/other/never-made"}},
+        "other": {
+            "owner": OUTSIDER,
+            "secrets": {"hf-token": "teams/other/hf", "lost": "teams/other/never-made"},
+            "gpuShares": {"h100": 8},
+            "quota": {"gpus": 15},
+        },
     },
 }
 SECRETS = {"teams/demo/hf": '{"token": "ours"}', "teams/demo/registry": '{"auths": {}}', "teams/other/hf": "theirs"}

@@ -30,6 +30,12 @@ IN_A_VPC = LEAN | {"network": {"existing": EXISTING}}
 PRIVATE = ON_OIDC | {"ingress.internal": True, "images.registry": "ecr"}
 GROUPED = ON_OIDC | {"login.directory": "identity-center", f"{TEAM}.groups": {"members": ["a"], "viewers": ["b"]}}
 HELD = LEAN | {"cluster.version": "1.36", f"{GROUP}.version": "1.35"}
+P5 = {"instanceTypes": ["p5.48xlarge"], "zones": ["eu-west-1a"], "min": 0, "max": 2}
+# The group that changes has the GPUs, so the platform runs on another.
+GPUS = LEAN | {"nodeGroups": {"general": P5, "other": {"min": 3, "max": 6}}}
+QUEUED = GPUS | {"addons.queues": True}
+SHAPE = {"cpus": 8, "memoryGiB": 32, "gpus": 1, "efaInterfaces": 1, "localGiB": 100}
+NEWER = GPUS | {f"{GROUP}.instanceTypes": ["g99.2xlarge"], f"{GROUP}.shape": SHAPE}
 
 # Each key, with a stack, a new value, and what that interrupts.
 INTERRUPTING = {
@@ -50,6 +56,17 @@ INTERRUPTING = {
     f"{GROUP}.zones": (LEAN, ["eu-west-1a"], {NODES}),
     f"{GROUP}.taints": (LEAN | {"nodeGroups.other": {"min": 2}}, [{"key": "a", "effect": "NoExecute"}], {PODS}),
     f"{GROUP}.version": (HELD, None, {NODES}),
+    f"{GROUP}.release": (LEAN, "1.35.6-20260714", {NODES}),
+    f"{GROUP}.diskThroughput": (LEAN, 500, {NODES}),
+    f"{GROUP}.localDisks": (GPUS, True, {NODES}),
+    f"{GROUP}.efa": (GPUS, True, {NODES}),
+    f"{GROUP}.capacityReservationId": (GPUS, "cr-0123456789abcdef0", {NODES}),
+    f"{GROUP}.capacityBlockId": (GPUS, "cr-0123456789abcdef0", {NODES}),
+    f"{GROUP}.gpuSlices": (GPUS, 4, {PODS}),
+    f"{GROUP}.shape.gpus": (NEWER | {f"{GROUP}.shape.gpus": 0}, 1, {NODES}),
+    f"{GROUP}.shape.architecture": (NEWER, "arm64", {NODES}),
+    f"{GROUP}.shape.efaInterfaces": (NEWER | {f"{GROUP}.efa": True}, 2, {NODES}),
+    "addons.queues": (QUEUED, False, {PODS}),
     "database.instanceClass": (LEAN, "db.r7g.large", {OUTAGE}),
     "database.fromSnapshot": (LEAN, "monday", {OUTAGE}),
     "rotation.database": (FULL, 2, {PODS}),
@@ -135,6 +152,8 @@ HARMLESS = [
             "addons.efs.fileSystemId": "fs-0123456789abcdef0",
         },
     ),
+    (QUEUED, {f"{TEAM}.gpuShares": {"general": 1}}),
+    (NEWER | {f"{GROUP}.localDisks": True}, {f"{GROUP}.shape.{key}": 64 for key in ("cpus", "memoryGiB", "localGiB")}),
     (PRIVATE, {"network.egress": "none", "login.directory": "identity-center", "login.directoryRegion": "us-east-1"}),
 ]
 # The first two choose the account. The others hold files or a chart's values, whose objects are judged like any.
@@ -200,5 +219,6 @@ def test_the_guide_lists_each_setting_with_what_it_interrupts():
     for key, (_, _, effects) in INTERRUPTING.items():
         # The gravest, by its own name or its section's.
         effect = next(effect for effect in (NODES, OUTAGE, SESSIONS, PODS) if effect in effects)
-        names = {key, key.partition(".")[0], key.removeprefix(f"{GROUP}.").removeprefix(f"{TEAM}.")}
+        own = key.removeprefix(f"{GROUP}.").removeprefix(f"{TEAM}.")
+        names = {key, key.partition(".")[0], own}
         assert names & set(re.findall("`(.+?)`", rows[effect])), key

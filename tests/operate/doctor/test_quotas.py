@@ -51,7 +51,8 @@ def test_a_new_account_has_no_gpu_quota(aws, least, verdict):
 
 def test_a_family_with_an_unknown_quota_is_not_passed(aws):
     instances(aws)
-    assert aws.examine("cpu-quotas", {"nodeGroups": {"a": {"instanceTypes": ["f1.2xlarge"]}}}).verdict == "not checked"
+    group = {"instanceTypes": ["q1.2xlarge"], "shape": {"cpus": 8, "memoryGiB": 32}}
+    assert aws.examine("cpu-quotas", {"nodeGroups": {"a": group}}).verdict == "not checked"
 
 
 @pytest.mark.parametrize(("limit", "faults"), [(5, 2), (6, 0)])

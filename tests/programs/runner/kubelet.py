@@ -1,4 +1,4 @@
-"""One node, whose pods run their images' own programs."""
+"""One machine, which is every node of its cluster. Its pods run their images' own programs."""
 
 import threading
 import traceback
@@ -27,16 +27,20 @@ class Node:
         self.pods = {}
         """Every pod that has been here, by its UID."""
 
-    def start(self):
-        labels = {"kubernetes.io/hostname": NODE, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
+    def join(self, name, labels, taints, room):
+        labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64", **labels}
         status = {
-            "capacity": ROOM,
-            "allocatable": ROOM,
+            "capacity": room,
+            "allocatable": room,
             "addresses": [{"type": "InternalIP", "address": HUB}],
             "conditions": [{"type": "Ready", "status": "True", "reason": "KubeletReady"}],
             "nodeInfo": {"containerRuntimeVersion": "bubblewrap://"},
         }
-        self.api.create_if_absent(kinds.NODE, kinds.NODE.new("", NODE, metadata={"labels": labels}, status=status))
+        node = kinds.NODE.new("", name, metadata={"labels": labels}, spec={"taints": taints}, status=status)
+        self.api.create_if_absent(kinds.NODE, node)
+
+    def start(self):
+        self.join(NODE, {}, [], ROOM)
         for kind in (kinds.CONFIG_MAP, kinds.POD, kinds.SECRET, kinds.SERVICE):
             threading.Thread(target=self.view.follow, args=(kind, self.stopping), daemon=True).start()
         self.network.serve_names(self.view)
@@ -53,7 +57,7 @@ class Node:
         while not self.stopping.wait(_TICK):
             self.network.serve_services(self.api, self.view)
             for item in self.view.all(kinds.POD):
-                if item["spec"].get("nodeName") == NODE and (uid := item["metadata"]["uid"]) not in self.pods:
+                if item["spec"].get("nodeName") and (uid := item["metadata"]["uid"]) not in self.pods:
                     self.pods[uid] = Pod(self, item)
                     threading.Thread(target=self.pods[uid].run, daemon=True).start()
 

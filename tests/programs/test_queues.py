@@ -1,0 +1,163 @@
+"""The real Kueue and scheduler. Each team has 8 of 16 H100s, and `other` may hold 15 GPUs in all."""
+
+import time
+
+import pytest
+
+from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
+from kubeflow_eks.manifests.apps.gpus import efa_resources
+from kubeflow_eks.manifests.objects import dig, new
+from kubeflow_eks.operate.status.gpus import QUEUES, shares_and_queues
+from kubeflow_eks.settings import load_config
+from kubeflow_eks.settings.cluster import GPU, GROUP_LABEL
+from tests.programs.runner.pod_inputs import ROOM
+from tests.programs.runner.world import eventually
+from tests.programs.stack import MEMBER, OUTSIDER, SETTINGS, TEAM
+from tests.stacks import config_of
+
+pytestmark = pytest.mark.programs
+
+FOR_EVER = {"image": SHELL_IMAGE, "command": ["sleep", "inf"]}
+# Kueue admits within a second or two, so what has not started by now is being held.
+WATCHED_SECONDS = 10
+
+
+class Team:
+    """One of its people, who adds no label of Kueue's to anything."""
+
+    def __init__(self, world, name, person):
+        self.world, self.name, self.person = world, name, person
+
+    def kubectl(self, *words, **options):
+        return self.world.cluster.kubectl(*words, f"--namespace={self.name}", f"--as={self.person}", **options)
+
+    def create(self, version, kind, name, spec, **metadata):
+        self.kubectl("create", "--filename=-", stdin=new(version, kind, self.name, name, spec=spec, **metadata))
+
+    def pod(self, name, gpus, group=None):
+        self.create("v1", "Pod", name, _pod(gpus, group) | {"restartPolicy": "Never"})
+
+    def job(self, name, pods, gpus):
+        template = {"spec": _pod(gpus) | {"restartPolicy": "Never"}}
+        self.create("batch/v1", "Job", name, {"parallelism": pods, "completions": pods, "template": template})
+
+    def train_job(self, name, runtime, gpus=None):
+        trainer = FOR_EVER | {"numNodes": 2} | ({"resourcesPerNode": {"limits": {GPU: gpus}}} if gpus else {})
+        spec = {"runtimeRef": {"name": runtime}, "trainer": trainer}
+        self.create("trainer.kubeflow.org/v1alpha1", "TrainJob", name, spec)
+
+    def notebook(self, name, gpus, group=None):
+        """The StatefulSet that the notebook controller would make."""
+        labels = {"statefulset": name, "notebook-name": name}
+        template = {"metadata": {"labels": labels}, "spec": _pod(gpus, group)}
+        self.create("apps/v1", "StatefulSet", name, {"selector": {"matchLabels": labels}, "template": template})
+
+    def placed(self, name):
+        """Every pod of that name that has ever had a node."""
+        return [pod for pod in self.world.node.pods_of(self.name, {}) if pod.name.startswith(name)]
+
+    def running(self, name):
+        return [pod for pod in self.placed(name) if pod.phase == "Running"]
+
+    def runs(self, name, pods):
+        eventually(lambda: len(self.running(name)) == pods, self.explanation, 120)
+        return self.running(name)
+
+    def waits(self, name, reason):
+        eventually(lambda: reason in self.explanation(name), self.explanation, 120)
+        time.sleep(WATCHED_SECONDS)
+        assert not self.running(name)
+
+    def explanation(self, name=""):
+        """The command in docs/gpus.md."""
+        columns = "custom-columns=NAME:.metadata.name,WHY:.status.conditions[*].message"
+        return "\n".join(line for line in self.kubectl("get", "workloads", "-o", columns).splitlines() if name in line)
+
+    def stop(self):
+        self.kubectl("delete", "trainjobs,jobs,statefulsets", "--field-selector=metadata.name!=first")
+        for pod in self.placed("gpu-") + self.placed("cpu-"):
+            self.kubectl("delete", "pod", pod.name, "--ignore-not-found")
+        eventually(lambda: not self.explanation("gpu-"), self.explanation, 120)
+
+
+def _pod(gpus, group=None):
+    container = FOR_EVER | {"name": "main", "resources": {"limits": {GPU: gpus}}}
+    return {"containers": [container], "nodeSelector": {GROUP_LABEL: group} if group else {}}
+
+
+@pytest.fixture(scope="module")
+def gpu_nodes(platform):
+    platform.needs("kueue", "poddefaults", "trainer-controller", "jobset", "busybox")
+    for name, group in load_config(config_of(**SETTINGS)).node_groups.items():
+        room = ROOM | {GPU: str(group.gpus * group.gpu_slices)} | (efa_resources(group) if group.efa else {})
+        taints = [taint.model_dump() for taint in group.node_taints]
+        for index in range(group.max if group.gpus else 0):
+            platform.world.node.join(f"{name}-{index}", group.node_labels(name), taints, room)
+
+
+@pytest.fixture
+def teams(platform, gpu_nodes):
+    both = Team(platform.world, TEAM, MEMBER), Team(platform.world, "other", OUTSIDER)
+    yield both
+    for team in both:
+        team.stop()
+
+
+def test_an_owner_takes_back_its_share_from_a_job_and_the_borrowers_notebook_stays(platform, teams):
+    owner, borrower = teams
+    borrower.notebook("gpu-lab", 1)
+    notebook = borrower.runs("gpu-lab", 1)
+    borrower.job("gpu-sweep", pods=2, gpus=7)
+    borrower.runs("gpu-sweep", 2)
+
+    owner.train_job("gpu-train", "torch-distributed", gpus=4)
+    owner.runs("gpu-train", 2)
+    borrower.runs("gpu-sweep", 0)
+    borrower.waits("gpu-sweep", "insufficient unused quota")
+    assert borrower.running("gpu-lab") == notebook
+    assert list(shares_and_queues(platform.world.cluster.objects([QUEUES]))) == [
+        "demo uses 8 of h100 (share 8). Waiting: 0 jobs, 0 notebooks and models.",
+        "other uses 1 of h100 (share 8). Waiting: 1 jobs, 0 notebooks and models.",
+    ]
+
+    owner.kubectl("delete", "trainjob/gpu-train")
+    borrower.runs("gpu-sweep", 2)
+
+
+def test_a_job_of_two_nodes_waits_whole_and_a_pod_with_no_gpu_passes_it(platform, teams):
+    ours, theirs = teams
+    theirs.notebook("gpu-one", 1, "h100")
+    theirs.runs("gpu-one", 1)
+    ours.train_job("gpu-big", "torch-efa-h100")
+    ours.waits("gpu-big", "insufficient unused quota")
+    assert ours.placed("gpu-big") == []
+
+    ours.pod("cpu-step", 0)
+    (step,) = ours.runs("cpu-step", 1)
+    assert "kueue" not in str(dig(step.item, "metadata", "labels"))
+
+    theirs.kubectl("delete", "statefulset/gpu-one")
+    assert {pod.spec["nodeName"] for pod in ours.runs("gpu-big", 2)} == {"h100-0", "h100-1"}
+
+
+def test_a_notebook_takes_its_share_back_and_never_borrows(teams):
+    owner, borrower = teams
+    borrower.job("gpu-lent", pods=2, gpus=7)
+    borrower.runs("gpu-lent", 2)
+    owner.notebook("gpu-whole", 8, "h100")
+    owner.runs("gpu-whole", 1)
+    borrower.stop()
+    owner.notebook("gpu-more", 1, "h100")
+    owner.waits("gpu-more", "insufficient unused quota")
+
+
+def test_a_bare_pod_on_a_group_with_no_shares_counts_against_the_ceiling(teams):
+    _, team = teams
+    team.job("gpu-most", pods=2, gpus=7)
+    team.runs("gpu-most", 2)
+    team.pod("gpu-15th", 1, "small")
+    team.runs("gpu-15th", 1)
+    team.pod("gpu-16th", 1, "small")
+    team.waits("gpu-16th", "kubeflow-eks/gpus")
+    team.kubectl("delete", "job/gpu-most")
+    team.runs("gpu-16th", 1)
