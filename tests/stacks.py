@@ -11,9 +11,14 @@ from kubeflow_eks.manifests.sources import MIRROR_VARIABLE, choose_offline_sourc
 from kubeflow_eks.review.recorder import record
 from kubeflow_eks.review.stand_ins import StandIns
 from kubeflow_eks.settings import read_stack_file
+from kubeflow_eks.settings.addons import AddonsSettings
 
 PROJECT = Path(__file__).parent.parent
 EVERY_APP = {"spark": True, "modelRegistry": True}
+EVERY_ADDON = {
+    "addons": {field.alias: True for field in AddonsSettings.model_fields.values()},
+    "nodeGroups": {"general": {"min": 3, "max": 9}, "gpu": {"instanceTypes": ["g6.xlarge"], "min": 0}},
+}
 NO_APP = dict.fromkeys(("notebooks", "pipelines", "katib", "trainer", "kserve"), False)
 OIDC = {"provider": "oidc", "issuer": "https://login.example.com", "clientId": "kubeflow", "clientSecret": "hunter2xyz"}
 

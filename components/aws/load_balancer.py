@@ -47,8 +47,7 @@ class LoadBalancer(Component):
             security_groups=[self._security_group(vpc_id, node_security_group_id)],
             idle_timeout=_IDLE_SECONDS,
             drop_invalid_header_fields=True,
-            access_logs=logs
-            and aws.lb.LoadBalancerAccessLogsArgs(bucket=logs.bucket, prefix=logs.prefix, enabled=True),
+            access_logs={"bucket": logs.bucket, "prefix": logs.prefix, "enabled": True} if logs else None,
             tags=environment.tags,
             opts=self.child(),
         )

@@ -83,7 +83,7 @@ class Nodes(Component):
         version = group.version or self._cluster.version
         # With a new template the provider names no version, and EKS then takes the group to the cluster's.
         held = self._template_versions.get(name) if version != self._cluster.version else None
-        transforms = [remake_node_group] * (name in self._half_made)
+        transforms: list[pulumi.ResourceTransform] = [remake_node_group] * (name in self._half_made)
         transforms += [_care(group)] if group.gpus or group.reservation_id else []
         return eks.ManagedNodeGroup(
             name,

@@ -80,7 +80,8 @@ class Team(Component):
             installer.single(claim_key(name), inside, f"{name}-{CLAIM}")
         # Last, or the controller would make the service account first, and Helm would refuse to take it over.
         installer.single(f"Profile/{name}", self.child(after=[release]))
-        self.namespace, (self.role_arn,) = name, role.values()
+        (role_arn,) = role.values()
+        self.namespace, self.role_arn = name, pulumi.Output.from_input(role_arn)
         self.role_name = self.role_arn.apply(lambda arn: arn.rpartition("/")[2])
         self.bucket = own_bucket.name
         self.artifacts = pulumi.Output.concat("s3://", bucket.name, "/", prefix)

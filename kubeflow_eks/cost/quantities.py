@@ -81,7 +81,12 @@ def _number(inputs: Inputs, *path: str, default: int | None = None) -> float:
 
 def _instance(instance_type: str, is_spot: bool = False) -> Product:
     label = f"EC2 {instance_type}{', spot, at the on-demand price' * is_spot}"
-    plain = {"operatingSystem": "Linux", "tenancy": "Shared", "preInstalledSw": "NA", "capacitystatus": "Used"}
+    plain: dict[str, Any] = {
+        "operatingSystem": "Linux",
+        "tenancy": "Shared",
+        "preInstalledSw": "NA",
+        "capacitystatus": "Used",
+    }
     return _product(label, "AmazonEC2", "BoxUsage:.+", instanceType=instance_type, marketoption="OnDemand", **plain)
 
 
@@ -114,7 +119,7 @@ def _claims(resource: Resource) -> Iterator[float]:
         claim = item if item["kind"] == "PersistentVolumeClaim" else dig(item, "spec", "storage", "volumeClaimTemplate")
         size = dig(claim, "spec", "resources", "requests", "storage")
         if size and dig(claim, "spec", "storageClassName") in (None, "gp3"):
-            yield float(amount_of(size)) / 2**30
+            yield float(amount_of(size) or 0) / 2**30
 
 
 def _database(inputs: Inputs) -> list[tuple[Product, float]]:
@@ -122,7 +127,7 @@ def _database(inputs: Inputs) -> list[tuple[Product, float]]:
     if not engine or inputs.get("storageType") != "gp3":
         raise NotKnown
     zones, size = "Multi-AZ" if inputs.get("multiAz") else "Single-AZ", _text(inputs, "instanceClass")
-    of = {"databaseEngine": engine, "deploymentOption": zones}
+    of: dict[str, Any] = {"databaseEngine": engine, "deploymentOption": zones}
     server = _product(
         f"RDS {engine} {size}, {zones}", "AmazonRDS", "(Instance|Multi-AZ)Usage:.+", instanceType=size, **of
     )

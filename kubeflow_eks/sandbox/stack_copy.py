@@ -38,7 +38,7 @@ def copy_stack(original: str, merged: Mapping[str, Any] | None = None) -> StackC
         ours = {config_key(name): value for name, value in {**merged, "include": []}.items()}
         text = json.dumps(ours, ensure_ascii=False).replace(json.dumps(UNREAD_SECRET), '{"secure": ""}')
         others = [pair for pair in config.value if pair[0].value not in ours and pair[0].value not in merged]
-        config.value = others + yaml.compose(text, _LOADER).value
+        config.value = others + next(yaml.compose_all(text, _LOADER)).value
 
     for key, value in list(config.value):
         namespace, _, name = key.value.partition(":")

@@ -1,7 +1,6 @@
 """The stack that these tests share: two teams, every app and add-on, and every limit on who signs in."""
 
-from kubeflow_eks.settings import Settings
-from tests.stacks import EVERY_APP, OIDC, plan_of
+from tests.stacks import EVERY_ADDON, EVERY_APP, OIDC, plan_of
 
 ODD_GROUP = "R&D, \"west\" \\ 'é' # ${HOME} $(id) {{ .Values }}"
 LOGIN = OIDC | {"allowedDomains": ["example.com"], "allowedGroups": ["ml", ODD_GROUP]}
@@ -22,7 +21,5 @@ TEAMS = {
 
 
 def shared_plan(**changes):
-    add_ons = Settings.model_fields["addons"].annotation.model_fields
     sections = {"login": LOGIN, "teams": TEAMS, "apps": EVERY_APP, "network": {"enforcePolicies": True}}
-    sections["addons"] = {field.alias or name: True for name, field in add_ons.items()}
-    return plan_of("prod", **(sections | changes))
+    return plan_of("prod", **(sections | EVERY_ADDON | changes))

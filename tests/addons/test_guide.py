@@ -16,10 +16,20 @@ from kubeflow_eks.review.order import Order
 from kubeflow_eks.review.recorder import record
 from kubeflow_eks.review.verdict import Verdict
 from kubeflow_eks.settings import load_config
-from kubeflow_eks.settings.addons import AddonsSettings
-from tests.stacks import EVERY_APP, NO_APP, PROJECT, config_of, object_of, objects_of, plan_of, release_of, resource_of
+from tests.stacks import (
+    EVERY_ADDON,
+    EVERY_APP,
+    NO_APP,
+    PROJECT,
+    config_of,
+    object_of,
+    objects_of,
+    plan_of,
+    release_of,
+    resource_of,
+)
 
-EVERY_SWITCH = {"apps": EVERY_APP, "addons": {field.alias: True for field in AddonsSettings.model_fields.values()}}
+EVERY_SWITCH = {"apps": EVERY_APP, **EVERY_ADDON}
 
 
 def test_the_wiring_installs_all_of_the_blueprint_in_order():
