@@ -6,6 +6,8 @@ config:
   kubeflow-eks:protectData: false
   kubeflow-eks:cluster:
     version: "1.35"
+  kubeflow-eks:apps:
+    notebooks: {idleMinutes: 240}
   kubeflow-eks:teams:
     vision:
       owner: vision-lead@example.com

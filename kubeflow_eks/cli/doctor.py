@@ -8,6 +8,8 @@ import click
 from kubeflow_eks.cli.options import stack_options
 from kubeflow_eks.cli.outcomes import report
 
+_LONGEST_INLINE_POLICY = 10_240
+
 
 @click.command()
 @stack_options
@@ -35,6 +37,9 @@ def doctor(stack_file: Path, skip: tuple[str, ...], policy: bool, part: int | No
         raise click.UsageError("--part goes with --policy.")
     target = Target.of(stack_file)
     if policy:
-        click.echo(json.dumps(deployer_policy(target.settings, part), indent=2))
+        document = deployer_policy(target.settings, part)
+        click.echo(json.dumps(document, indent=2))
+        if len(json.dumps(document, separators=(",", ":"))) > _LONGEST_INLINE_POLICY:
+            click.echo("This is too long for an inline policy. Make managed ones of --part 1 and --part 2.", err=True)
     else:
         report(examine(target, skip))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def images(
     stack_file: Path, copy: bool, check: bool, pairs: bool, only: Sequence[str], skip: Sequence[str], jobs: int
 ) -> None:
-    """List the platform's images, check them, or copy them to your registry.
+    """List, check or copy the platform's images.
 
     \b
     Examples:

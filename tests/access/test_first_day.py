@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.access.network import behind
-from tests.access.pods import contents, pod_of, workloads_of
+from tests.access.pods import contents, pod_of
 from tests.stacks import EVERY_APP, object_of, objects_of, plan_of
 
 pytestmark = pytest.mark.upstream
@@ -106,11 +106,13 @@ def test_on_prod_each_webhook_that_all_of_a_teams_pods_pass_outlives_a_node(plan
         and selects(webhook.get("namespaceSelector", {}), labels)
         and selects(webhook.get("objectSelector", {}), {})
     ]
-    assert len(services) == 3
+    assert len(services) == 4
     for service in services:
         pod, _ = behind(plan, service["namespace"], service["name"], service.get("port", 443))
         (deployment,) = (
-            item for item in workloads_of(plan) if item["spec"]["template"]["metadata"]["labels"] == pod.labels
+            item
+            for item in objects_of(plan, "Deployment")
+            if item["spec"]["template"]["metadata"]["labels"] == pod.labels
         )
         name = deployment["metadata"]["name"]
         scalers = [item for item in objects_of(plan, "HorizontalPodAutoscaler") if item["metadata"]["name"] == name]

@@ -76,7 +76,7 @@ def test_protect_data_keeps_a_teams_namespace(stack, team, protected):
 
 
 def test_a_quota_comes_with_default_requests_and_every_team_is_kept_behind_the_gateway():
-    plan = shared_plan()
+    plan = shared_plan(addons={})
     hard = {name: object_of(plan, "Profile", name)["spec"]["resourceQuotaSpec"]["hard"] for name in TEAMS}
     closed = dict.fromkeys(("services.loadbalancers", "services.nodeports", "count/ingresses.networking.k8s.io"), "0")
     limits = {"requests.cpu": "64", "requests.memory": "256Gi", "requests.nvidia.com/gpu": "4"}

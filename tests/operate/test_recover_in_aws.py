@@ -25,6 +25,8 @@ STACKS = (
     ("dev", {}),
     ("examples/Pulumi.isolated.yaml", {}),
     ("examples/Pulumi.existing-vpc.yaml", {}),
+    ("examples/Pulumi.company.yaml", {}),
+    ("dev", {"nodeGroups": {"a": {"instanceTypes": ["c5n.9xlarge"], "zones": ["eu-west-1a"], "efa": True}}}),
     (
         "prod",
         {"addons": {"efs": True, "monitoring": True, "logs": True}, "login": {"userPoolId": "eu-west-1_AbC123"}},

@@ -33,7 +33,7 @@ def test_a_real_account_gets_no_example_value_and_no_outline():
 
 def test_a_region_with_too_few_zones():
     answers = {"getAvailabilityZones": {"names": ["eu-west-1a", "eu-west-1b"]}}
-    assert refused(config_of("prod"), answers=answers) == {"network.zones": "is 3, but EKS can use 2 in eu-west-1"}
+    assert refused(config_of("prod"), answers=answers) == {"network.zones": "is 3, but EKS can use only 2 in eu-west-1"}
 
 
 def test_a_pool_with_no_sign_in_page():

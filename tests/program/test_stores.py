@@ -47,23 +47,29 @@ def test_the_stores_are_encrypted_and_private():
         False,
     )
     assert redis["transitEncryptionEnabled"] and redis["atRestEncryptionEnabled"] and redis["authToken"]
-    blocks = resource_of(plan, "s3:BucketPublicAccessBlock").inputs
-    assert [value for key, value in blocks.items() if key != "bucket"] == [True] * 4
-    (denial,) = json.loads(resource_of(plan, "s3:BucketPolicy").inputs["policy"])["Statement"]
-    assert (denial["Effect"], denial["Condition"]) == ("Deny", {"Bool": {"aws:SecureTransport": "false"}})
+    for bucket in resources_of(plan, "s3:Bucket"):
+        blocks = resource_of(plan, "s3:BucketPublicAccessBlock", bucket.name).inputs
+        assert [value for key, value in blocks.items() if key != "bucket"] == [True] * 4
+        (denial,) = json.loads(resource_of(plan, "s3:BucketPolicy", bucket.name).inputs["policy"])["Statement"]
+        assert (denial["Effect"], denial["Condition"]) == ("Deny", {"Bool": {"aws:SecureTransport": "false"}})
 
 
-@pytest.mark.parametrize(("stack", "on"), [("dev", False), ("prod", True)])
-def test_prod_is_redundant_and_its_data_is_protected(stack, on):
+@pytest.mark.parametrize(
+    ("stack", "on", "name"),
+    [("dev", False, "artifacts"), ("dev", False, "demo"), ("prod", True, "artifacts"), ("prod", True, "vision")],
+)
+def test_prod_is_redundant_and_its_data_is_protected(stack, on, name):
     plan = plan_of(stack)
-    database, bucket = resource_of(plan, "rds:Instance"), resource_of(plan, "s3:Bucket")
+    database, bucket = resource_of(plan, "rds:Instance"), resource_of(plan, "s3:Bucket", name)
     assert (
         database.inputs["multiAz"] == resource_of(plan, "elasticache:ReplicationGroup").inputs["multiAzEnabled"] == on
     )
     assert database.protect == bucket.protect == database.inputs["deletionProtection"] == on
     assert database.inputs["skipFinalSnapshot"] == bucket.inputs["forceDestroy"] == (not on)
     assert (database.inputs["backupRetentionPeriod"] >= 7) == on
-    assert (resource_of(plan, "s3:BucketVersioning").inputs["versioningConfiguration"]["status"] == "Enabled") == on
+    assert (
+        resource_of(plan, "s3:BucketVersioning", name).inputs["versioningConfiguration"]["status"] == "Enabled"
+    ) == on
 
 
 def test_the_stores_are_built_while_eks_is():

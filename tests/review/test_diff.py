@@ -101,7 +101,8 @@ def test_a_narrower_range_under_another_name_is_no_risk():
 
 
 def test_a_rename_loses_data_unless_it_has_an_alias():
-    before = of_kinds("aws:s3:Bucket")
+    buckets = of_kinds("aws:s3:Bucket")
+    before = replace(buckets, resources=buckets.resources[:1])
     renamed = replace(before.resources[0], urn="other")
     assert headings(before, replace(before, resources=[renamed])) == {LOSES_DATA}
     assert not compare(

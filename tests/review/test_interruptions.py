@@ -97,8 +97,6 @@ INTERRUPTING = {
     "addons.monitoring.storageGiB": (LEAN | {"addons.monitoring": True}, 100, {PODS}),
     "images.registry": (LEAN, "ecr", {PODS}),
     "encryption.keyArn": (LEAN, "arn:aws:kms:eu-west-1:111122223333:key/a", {NODES, OUTAGE, SESSIONS}),
-    f"{TEAM}.groups.members": (GROUPED, [], {SESSIONS}),
-    f"{TEAM}.groups.viewers": (GROUPED, [], {SESSIONS}),
     f"{TEAM}.mlflow": (LEAN | {f"{TEAM}.mlflow": True}, False, {PODS}),
     "patches": (LEAN, [{"target": {"kind": "Deployment", "name": "dashboard"}, "patch": [ROLL]}], {PODS}),
 }
@@ -152,6 +150,7 @@ HARMLESS = [
             "addons.efs.fileSystemId": "fs-0123456789abcdef0",
         },
     ),
+    (GROUPED, {f"{TEAM}.groups.members": [], f"{TEAM}.groups.viewers": []}),
     (QUEUED, {f"{TEAM}.gpuShares": {"general": 1}}),
     (NEWER | {f"{GROUP}.localDisks": True}, {f"{GROUP}.shape.{key}": 64 for key in ("cpus", "memoryGiB", "localGiB")}),
     (PRIVATE, {"network.egress": "none", "login.directory": "identity-center", "login.directoryRegion": "us-east-1"}),
