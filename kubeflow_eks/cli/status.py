@@ -52,7 +52,7 @@ def _of_images(stack_file: Path) -> list[str]:
     "--lost-cluster", is_flag=True, help="Forget a cluster that EKS no longer has, so that `up` makes another."
 )
 def recover(stack_file: Path, yes: bool, lost_cluster: bool) -> None:
-    """Make a stack ready for `pulumi up` after a run failed or was cut off. It also moves objects between releases.
+    """Make a stack ready for `up` after a run failed or was cut off. It also moves objects between releases.
 
     \b
     Examples:
