@@ -33,7 +33,7 @@ def example(name):
 
 
 def create_as(platform, person, item):
-    platform.world.cluster.kubectl("create", f"--as={person}", "--filename=-", stdin=item)
+    platform.world.cluster.kubectl("create", f"--as={person}", "--validate=false", "--filename=-", stdin=item)
 
 
 def finished(platform, kind, condition, labels):

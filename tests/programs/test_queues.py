@@ -32,7 +32,12 @@ class Team:
         return self.world.cluster.kubectl(*words, f"--namespace={self.name}", f"--as={self.person}", **options)
 
     def create(self, version, kind, name, spec, **metadata):
-        self.kubectl("create", "--filename=-", stdin=new(version, kind, self.name, name, spec=spec, **metadata))
+        self.kubectl(
+            "create",
+            "--validate=false",
+            "--filename=-",
+            stdin=new(version, kind, self.name, name, spec=spec, **metadata),
+        )
 
     def pod(self, name, gpus, group=None):
         self.create("v1", "Pod", name, _pod(gpus, group) | {"restartPolicy": "Never"})

@@ -1,6 +1,8 @@
 """Installs a plan's objects in the plan's own order, with Helm. What cannot be run here is left out."""
 
 import json
+import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from kubeflow_eks import tools
@@ -18,7 +20,7 @@ _CRASHES = 5
 
 class Installation:
     def __init__(self, world, plan):
-        self._world, self._plan = world, plan
+        self._world, self._plan, self._few_at_once = world, plan, threading.Semaphore(os.cpu_count())
         workloads = [item for item in objects_of(plan) if item["kind"] in WORKLOAD_KINDS]
         self.left_out = {key_of(item): reason for item in workloads if (reason := self._obstacle(item))}
         """Why each workload is not run, by its key."""
@@ -56,6 +58,7 @@ class Installation:
                     self._await_pods(item)
         except Exception as error:  # The tests report it, beside what did work.
             self.faults[resource.name] = str(error)
+            (self._world.folder / f"{resource.name}.fault").write_text(str(error))  # To read while the run goes on.
 
     def _release(self, inputs):
         objects = {key: item for key, item in inputs["values"]["objects"].items() if self._is_kept(item)}
@@ -66,7 +69,10 @@ class Installation:
             f"--namespace={inputs['namespace']}",
         ]
         options = [f"--kubeconfig={self._world.folder / 'kubeconfig'}", "--disable-openapi-validation", "--values=-"]
-        done = run_program(tools.HELM.program("helm"), *command, *options, stdin=json.dumps({"objects": objects}))
+        # In a cache that they shared, one Helm would overwrite the kinds that another has just added.
+        helm = ["env", f"KUBECACHEDIR={self._world.folder / 'kinds' / inputs['name']}", tools.HELM.program("helm")]
+        with self._few_at_once:
+            done = run_program(*helm, *command, *options, stdin=json.dumps({"objects": objects}))
         assert done.returncode == 0, done.stderr
 
     def _is_kept(self, item):

@@ -39,7 +39,8 @@ class World:
 
     def apply(self, *items):
         listing = {"apiVersion": "v1", "kind": "List", "items": items}
-        self.cluster.kubectl("apply", "--server-side", "--filename=-", stdin=listing)
+        # The server checks each field anyway, and building the schemas for kubectl would take it a minute.
+        self.cluster.kubectl("apply", "--server-side", "--validate=false", "--filename=-", stdin=listing)
 
     def get(self, kind, name, namespace="default"):
         found = self.cluster.kubectl("get", kind, name, f"--namespace={namespace}", "-ojson", "--ignore-not-found")
