@@ -24,4 +24,5 @@ spec:
             containers:
               - name: trial
                 image: public.ecr.aws/docker/library/busybox:1.37.0
-                command: [sh, -c, 'sleep 10; echo score=${trialParameters.x}; sleep 5']
+                # Katib reads only the last command of a script, so these are one.
+                command: [sh, -c, '(sleep 10; echo score=${trialParameters.x}; sleep 5)']

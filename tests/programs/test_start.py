@@ -14,6 +14,10 @@ pytestmark = pytest.mark.programs
 DEPLOYMENTS = sorted(map(key_of, objects_of(plan_of(**stack.SETTINGS), "Deployment")))
 # Long enough for a controller to win its election, and fail to fill its caches.
 WATCHED_SECONDS = 45
+# Katib's webhook follows each pod's owners in search of a trial, and takes a refusal to mean that there is none.
+NOT_NEEDED_OF_RBAC = {
+    ("kubeflow:katib-controller", "get", owner) for owner in ("replicasets", "statefulsets", "workflows")
+}
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +43,11 @@ def test_a_deployment_starts_and_stays_up(platform, restarts_at_first, key):
 
 
 def test_nothing_is_refused_by_rbac(platform, restarts_at_first):
-    assert platform.world.refused_by_rbac() == set()
+    assert platform.world.refused_by_rbac() - NOT_NEEDED_OF_RBAC == set()
 
 
 def test_nothing_is_refused_by_iam(platform, restarts_at_first):
-    assert {call for call in platform.world.aws.calls if not call.is_allowed} == set()
+    refused = {(call.role, call.action, call.resource) for call in platform.world.aws.calls if not call.is_allowed}
+    # The API server looks for its bucket as it starts, and goes on whatever the answer.
+    refused.discard(("kubeflow-dev-pipelines", "s3:ListBucket", "arn:aws:s3:::kubeflow-dev-artifacts"))
+    assert refused == set()

@@ -194,3 +194,8 @@ def test_aws_holds_a_pod_to_the_trust_and_the_rights_of_its_role(world, namespac
     ):
         with pytest.raises(ClientError, match="AccessDenied"):
             refused()
+
+
+def test_with_shared_processes_a_program_has_no_parent_and_sees_the_pods_first(start):
+    pod = start("shared", script("echo $PPID; cat /proc/1/comm"), shareProcessNamespace=True)
+    assert output_of(pod) == "0\nsleep\n"

@@ -83,8 +83,11 @@ class Container:
 
         words = [*pod.enter, BUBBLEWRAP.program("bwrap"), "--unshare-user", "--uid", uid, "--gid", gid]
         words += ["--unshare-uts", "--hostname", pod.name[:63], "--overlay-src", image.root, "--tmp-overlay", "/"]
-        shares = pod.spec.get("shareProcessNamespace")
-        words += ["--bind", "/proc", "/proc"] if shares else ["--unshare-pid", "--as-pid-1", "--proc", "/proc"]
+        words += (
+            ["--bind", pod.shared_proc, "/proc"]
+            if pod.shared_proc
+            else ["--unshare-pid", "--as-pid-1", "--proc", "/proc"]
+        )
         words += ["--dev", "/dev", "--dir", folder := self.spec.get("workingDir") or config.get("WorkingDir") or "/"]
         for source, target, is_writable in pod.inputs.mounts(self.spec):
             words += ["--bind" if is_writable else "--ro-bind", source, _without_var_run(image, target)]

@@ -67,7 +67,8 @@ class Pod:
         self.node, self.item, self.spec = node, item, item["spec"]
         self.namespace, self.name = item["metadata"]["namespace"], item["metadata"]["name"]
         self.folder = node.folder / self.namespace / f"{self.name}.{item['metadata']['uid'][:4]}"
-        self.folder.mkdir(parents=True)
+        (self.folder / "proc").mkdir(parents=True)
+        self.shared_proc = self.folder / "proc" if self.spec.get("shareProcessNamespace") else None
         initial = (spec for spec in self.spec.get("initContainers", ()) if spec["name"] not in _MESH)
         self.containers = [Container(self, spec, is_initial=True) for spec in initial]
         self.containers += [Container(self, spec, is_initial=False) for spec in self.spec["containers"]]
@@ -91,7 +92,7 @@ class Pod:
 
     def run(self):
         try:
-            with self.node.network.pod() as (self.address, self.enter):
+            with self.node.network.pod(self.shared_proc) as (self.address, self.enter):
                 self._addresses = {"podIP": self.address, "hostIP": HUB}
                 self.inputs = PodInputs(self.node, self.item | {"status": self._addresses}, self.folder)
                 while self.phase in ("Pending", "Running") and self._is_wanted():

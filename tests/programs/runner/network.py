@@ -42,17 +42,28 @@ class Network:
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
 
     @contextmanager
-    def pod(self):
-        """Yields a pod's address, and the command that enters its namespaces. All that runs there ends with it."""
+    def pod(self, shared_proc=None):
+        """Yields a pod's address, and the command that enters its namespaces. All that runs there ends with it.
+
+        With a folder for its /proc, only that command's children join its processes. Katib's collector counts on it.
+        """
         number = next(self._addresses)
         # As under containerd, any user may listen on any port. The setting is the new namespace's own.
         pause = "echo 0 > /proc/sys/net/ipv4/ip_unprivileged_port_start && echo && exec sleep infinity"
-        command = ["unshare", "--net", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c", pause]
+        proc = f"--mount-proc={shared_proc or '/proc'}"
+        command = ["unshare", "--net", "--pid", "--fork", proc, "--kill-child", "sh", "-c", pause]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as holder:
             try:
                 holder.stdout.readline()
                 (first,) = psutil.Process(holder.pid).children()
-                enter = ["nsenter", f"--target={first.pid}", "--net", "--pid", "--mount"]
+                enter = [
+                    "nsenter",
+                    f"--target={first.pid}",
+                    "--net",
+                    "--pid",
+                    "--mount",
+                    *["--no-fork"] * bool(shared_proc),
+                ]
                 _ip(f"link add pod{number} up master pods type veth peer eth0 netns {first.pid}")
                 address = f"address add {PODS[number]}/16 dev eth0"
                 _ip("link set lo up", address, "link set eth0 up", f"route add {SERVICES} via {HUB}", within=enter)

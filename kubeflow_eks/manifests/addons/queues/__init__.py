@@ -100,8 +100,9 @@ def _pod_asks(spec: str) -> str:
 
 
 def _asks(resources: str) -> str:
+    """A custom resource keeps a count as it was written, as a number or as text."""
     return " || ".join(
-        f"string({resources}.?{bound}[?'{GPU}'].orValue('0')) != '0'" for bound in ("limits", "requests")
+        f"string(dyn({resources}.?{bound}[?'{GPU}'].orValue('0'))) != '0'" for bound in ("limits", "requests")
     )
 
 
