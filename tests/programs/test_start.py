@@ -16,7 +16,8 @@ DEPLOYMENTS = sorted(map(key_of, objects_of(plan_of(**stack.SETTINGS), "Deployme
 WATCHED_SECONDS = 45
 # Katib's webhook follows each pod's owners in search of a trial, and takes a refusal to mean that there is none.
 NOT_NEEDED_OF_RBAC = {
-    ("kubeflow:katib-controller", "get", owner) for owner in ("replicasets", "statefulsets", "workflows")
+    ("kubeflow:katib-controller", "get", owner)
+    for owner in ("replicasets", "sparkconnects", "statefulsets", "workflows")
 }
 
 
