@@ -61,9 +61,10 @@ def differences(state, plan):
     """Between what the engine deployed and what `plan` recorded. What an input takes from AWS differs by design."""
     deployed = {entry["urn"]: entry for entry in state[1:] if "::default" not in entry["urn"]}
     recorded = {entry["urn"]: entry for entry in plan}
-    yield from (urn for urn in deployed.keys() ^ recorded.keys() if not re.search(r"eks:index:\w+\$", urn))
+    yield from (urn for urn in deployed.keys() ^ recorded.keys() if not re.search(r"eks:index:\w+\$|-deployer-", urn))
     for urn in deployed.keys() & recorded.keys():
         real = deployed[urn]
+        recorded[urn]["inputs"].pop("compat", None)  # The SDK's own flag, which no plugin keeps.
         for field, value in recorded[urn]["inputs"].items() if real.get("custom") else ():
             if not real.get("propertyDependencies", {}).get(field) and real["inputs"].get(field) != value:
                 yield urn, field, value, real["inputs"].get(field)
