@@ -56,6 +56,9 @@ class Installation:
             for item in resource.objects:
                 if item["kind"] == "Deployment" and key_of(item) not in self.left_out:
                     self._await_pods(item)
+            definitions = [item for item in resource.objects if item["kind"] == "CustomResourceDefinition"]
+            if names := [f"crd/{item['metadata']['name']}" for item in definitions]:
+                self._world.cluster.kubectl("wait", "--for=condition=Established", "--timeout=180s", *names)
         except Exception as error:  # The tests report it, beside what did work.
             self.faults[resource.name] = str(error)
             (self._world.folder / f"{resource.name}.fault").write_text(str(error))  # To read while the run goes on.
@@ -69,7 +72,7 @@ class Installation:
             f"--namespace={inputs['namespace']}",
         ]
         options = [f"--kubeconfig={self._world.folder / 'kubeconfig'}", "--disable-openapi-validation", "--values=-"]
-        # In a cache that they shared, one Helm would overwrite the kinds that another has just added.
+        # Each has a cache of kinds of its own, in the run's folder.
         helm = ["env", f"KUBECACHEDIR={self._world.folder / 'kinds' / inputs['name']}", tools.HELM.program("helm")]
         with self._few_at_once:
             done = run_program(*helm, *command, *options, stdin=json.dumps({"objects": objects}))
