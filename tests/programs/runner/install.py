@@ -56,7 +56,7 @@ class Installation:
             for item in resource.objects:
                 if item["kind"] == "Deployment" and key_of(item) not in self.left_out:
                     self._await_pods(item)
-            definitions = [item for item in resource.objects if item["kind"] == "CustomResourceDefinition"]
+            definitions = [item for item in self._plan.objects[resource] if item["kind"] == "CustomResourceDefinition"]
             if names := [f"crd/{item['metadata']['name']}" for item in definitions]:
                 self._world.cluster.kubectl("wait", "--for=condition=Established", "--timeout=180s", *names)
         except Exception as error:  # The tests report it, beside what did work.
