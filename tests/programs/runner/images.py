@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from kubeflow_eks.manifests.registry import Registry
 from kubeflow_eks.operate.images.crane import CraneFailed, crane
 from kubeflow_eks.tools import CRANE, cache_folder
@@ -35,8 +37,10 @@ def pull(name, registry, cache):
     place = Registry(registry, region="").place_of(name) if registry else name
     try:
         digest = crane("digest", place, login={}, timeout=60)
-        if not (folder := cache / digest.replace(":", "-")).exists():
-            _unpack(f"{place.partition('@')[0]}@{digest}", folder)
+        folder = cache / digest.replace(":", "-")
+        with FileLock(f"{folder}.lock"):  # Two names can be one image.
+            if not folder.exists():
+                _unpack(f"{place.partition('@')[0]}@{digest}", folder)
     except (CraneFailed, subprocess.SubprocessError) as error:
         return Image(place, fault=str(error))
     return Image(place, str(folder))
