@@ -168,6 +168,19 @@ def test_a_model_that_names_no_account_loads_from_its_teams_bucket(platform):
     assert (pod.folder / "volumes/models/model").exists(), str(pod)
 
 
+def test_a_model_that_chooses_its_nodes_becomes_a_revision_that_may_wait_an_hour_for_them(platform):
+    platform.needs("kserve-controller", "serving/cmd/controller", "serving/cmd/webhook")
+    # Knative asks no registry about an image with a digest.
+    container = {"name": "kserve-container", "image": f"registry.example.com/model@sha256:{'0' * 64}"}
+    predictor = {"containers": [container], "nodeSelector": {"kubeflow-eks/node-group": "later"}}
+    model = new("serving.kserve.io/v1beta1", "InferenceService", TEAM, "first", spec={"predictor": predictor})
+    create_as(platform, MEMBER, model)
+    spec = eventually(lambda: platform.world.get("deployment", "first-predictor-00001-deployment", TEAM))["spec"]
+    pod = spec["template"]["spec"]
+    assert (spec["progressDeadlineSeconds"], pod["nodeSelector"]) == (3600, predictor["nodeSelector"])
+    platform.world.cluster.kubectl("delete", "inferenceservice/first", f"--namespace={TEAM}", f"--as={MEMBER}")
+
+
 def test_the_spark_operator_starts_a_members_session(platform):
     platform.needs("spark-operator", "busybox")
     server = {"template": {"spec": {"containers": [{"name": "spark-kubernetes-driver", "image": SHELL_IMAGE}]}}}

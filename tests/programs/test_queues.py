@@ -52,10 +52,7 @@ class Team:
         self.create("trainer.kubeflow.org/v1alpha1", "TrainJob", name, spec)
 
     def notebook(self, name, gpus, group=None):
-        """The StatefulSet that the notebook controller would make."""
-        labels = {"statefulset": name, "notebook-name": name}
-        template = {"metadata": {"labels": labels}, "spec": _pod(gpus, group)}
-        self.create("apps/v1", "StatefulSet", name, {"selector": {"matchLabels": labels}, "template": template})
+        self.create("kubeflow.org/v1", "Notebook", name, {"template": {"spec": _pod(gpus, group)}})
 
     def placed(self, name):
         """Every pod of that name that has ever had a node."""
@@ -79,7 +76,7 @@ class Team:
         return "\n".join(line for line in self.kubectl("get", "workloads", "-o", columns).splitlines() if name in line)
 
     def stop(self):
-        self.kubectl("delete", "trainjobs,jobs,statefulsets", "--field-selector=metadata.name!=first")
+        self.kubectl("delete", "trainjobs,jobs,notebooks", "--field-selector=metadata.name!=first")
         for pod in self.placed("gpu-") + self.placed("cpu-"):
             self.kubectl("delete", "pod", pod.name, "--ignore-not-found")
         eventually(lambda: not self.explanation("gpu-"), self.explanation, 120)
@@ -92,7 +89,7 @@ def _pod(gpus, group=None):
 
 @pytest.fixture(scope="module")
 def gpu_nodes(platform):
-    platform.needs("kueue", "poddefaults", "trainer-controller", "jobset", "busybox")
+    platform.needs("kueue", "notebook-controller", "poddefaults", "trainer-controller", "jobset", "busybox")
     for name, group in load_config(config_of(**SETTINGS)).node_groups.items():
         room = ROOM | {GPU: str(group.gpus * group.gpu_slices)} | (efa_resources(group) if group.efa else {})
         taints = [taint.model_dump() for taint in group.node_taints]
@@ -141,7 +138,7 @@ def test_a_job_of_two_nodes_waits_whole_and_a_pod_with_no_gpu_passes_it(platform
     (step,) = ours.runs("cpu-step", 1)
     assert "kueue" not in str(dig(step.item, "metadata", "labels"))
 
-    theirs.kubectl("delete", "statefulset/gpu-one")
+    theirs.kubectl("delete", "notebook/gpu-one")
     assert {pod.spec["nodeName"] for pod in ours.runs("gpu-big", 2)} == {"h100-0", "h100-1"}
 
 

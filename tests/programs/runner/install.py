@@ -11,6 +11,8 @@ from kubeflow_eks.manifests.ownership import WEBHOOK_KINDS
 from kubeflow_eks.manifests.workloads import WORKLOAD_KINDS, containers_of
 from kubeflow_eks.programs import run_program
 from kubeflow_eks.review.plan import RELEASE
+from kubeflow_eks.sandbox.cluster import kinds
+from kubeflow_eks.sandbox.cluster.objects import holds
 from tests.programs.runner.world import eventually
 from tests.stacks import objects_of
 
@@ -53,12 +55,11 @@ class Installation:
             future.result()
         try:
             self._release(resource.inputs) if resource.type == RELEASE else self._single(*resource.objects)
-            for item in resource.objects:
+            for item in self._plan.objects[resource]:
                 if item["kind"] == "Deployment" and key_of(item) not in self.left_out:
                     self._await_pods(item)
-            definitions = [item for item in self._plan.objects[resource] if item["kind"] == "CustomResourceDefinition"]
-            if names := [f"crd/{item['metadata']['name']}" for item in definitions]:
-                self._world.cluster.kubectl("wait", "--for=condition=Established", "--timeout=180s", *names)
+                elif item["kind"] == "CustomResourceDefinition":
+                    self._await_definition(item["metadata"]["name"])
         except Exception as error:  # The tests report it, beside what did work.
             self.faults[resource.name] = str(error)
             (self._world.folder / f"{resource.name}.fault").write_text(str(error))  # To read while the run goes on.
@@ -95,6 +96,9 @@ class Installation:
         )
         if wanted:
             self._world.cluster.kubectl("wait", "--filename=-", f"--for={wanted}", "--timeout=180s", stdin=item)
+
+    def _await_definition(self, name):
+        eventually(lambda: holds(self._world.node.api.get(kinds.CRD, "", name), "Established"), lambda: name)
 
     def _await_pods(self, deployment):
         """Not Helm's own wait, which would sit out its whole time on a program that only crashes."""
