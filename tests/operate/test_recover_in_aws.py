@@ -125,8 +125,10 @@ def test_the_stacks_give_each_finder_its_inputs_and_its_rights():
     for kind, resource, settings in (each for each in made() if each[0] in FINDERS):
         case = CASES[kind]
         if resource.type not in CHILDREN:
-            # A rule has one of two kinds of peer.
-            assert case.inputs.keys() - {"cidrIpv4", "referencedSecurityGroupId"} <= resource.inputs.keys() | GENERATED
+            # A rule has one of two kinds of peer, and no ports if it is for every protocol.
+            optional = {"cidrIpv4", "referencedSecurityGroupId"}
+            optional |= {"fromPort", "toPort"} if resource.inputs.get("ipProtocol") == "-1" else set()
+            assert case.inputs.keys() - optional <= resource.inputs.keys() | GENERATED
         meta = client_of(case.service).meta
         prefix = {"monitoring": "cloudwatch"}.get(meta.service_model.signing_name, meta.service_model.signing_name)
         action = f"{prefix}:{meta.method_to_api_mapping[case.call]}".replace("HeadBucket", "ListBucket")
