@@ -68,6 +68,12 @@ class Installer:
         self.installed.append(single)
         return single
 
+    def job(self, key: str, opts: pulumi.ResourceOptions) -> pulumi.CustomResource:
+        """A single Job. One that failed never runs again, so Pulumi replaces it, where it would only wait again."""
+        return self.single(
+            key, opts.merge(pulumi.ResourceOptions(replace_on_changes=["*"], delete_before_replace=True))
+        )
+
     def _make_roles(self, objects: Sequence[Object]) -> TokenValues:
         arns: dict[str, pulumi.Output[str]] = {}
         for account in objects:

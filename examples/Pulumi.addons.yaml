@@ -13,7 +13,7 @@ config:
     monitoring: {retentionDays: 30, storageGiB: 100}
     logs: {retentionDays: 90}
     externalDns: true
-  kubeflow-eks:apps: {katib: false, trainer: false}
+  kubeflow-eks:apps: {kserve: {access: team}, katib: false, trainer: false}
   kubeflow-eks:teams:
     vision:
       owner: vision-lead@example.com

@@ -21,7 +21,7 @@ config:
     clientSecretArn: arn:aws:secretsmanager:eu-west-1:111122223333:secret:kubeflow-client-AbCdEf
     directory: identity-center
   kubeflow-eks:addons: {efs: true, logs: true, monitoring: true}
-  kubeflow-eks:apps: {notebooks: {idleMinutes: 0}, katib: false, trainer: false}
+  kubeflow-eks:apps: {notebooks: {idleMinutes: 0}, kserve: {access: team}, katib: false, trainer: false}
   kubeflow-eks:teamResources: [examples/company/pod-defaults.yaml]
   kubeflow-eks:teams:
     vision:

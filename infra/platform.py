@@ -34,6 +34,7 @@ from components.release import Installer
 from infra.account import Account
 from infra.stores import Stores
 from infra.token_values import token_values
+from kubeflow_eks.manifests.apps import addresses, storage
 from kubeflow_eks.manifests.apps.team_pipelines import ci_groups
 from kubeflow_eks.manifests.blueprint import Blueprint
 from kubeflow_eks.manifests.customising import resources
@@ -118,6 +119,7 @@ class Platform:
         self._install_apps()
         self._install_addons()
         self._install_teams()
+        self._lower_addresses()
         if resources.RELEASE in blueprint.releases or blueprint.charts:
             # They may use any CRD, webhook, namespace or volume.
             needs = after(*self.installer.installed, self.services.volumes)
@@ -153,7 +155,14 @@ class Platform:
         # A node joins only when it can pull images and its CNI runs.
         joining = (*self.network.egress, self.endpoints, pod_network)
         has_gpus = any(group.gpus for group in settings.node_groups.values())
-        services = partial(ClusterServices, name, environment=environment, cluster=self.cluster, has_gpus=has_gpus)
+        services = partial(
+            ClusterServices,
+            name,
+            environment=environment,
+            cluster=self.cluster,
+            has_gpus=has_gpus,
+            tagged_by_class=storage.teams_tag_keys(settings),
+        )
         if self.account.is_upgrading_nodes:
             # The new nodes must find add-ons that suit their version. The old ones run those meanwhile.
             self.services = services()
@@ -223,6 +232,8 @@ class Platform:
     def _install_foundations(self) -> None:
         installer, stores = self.installer, self.stores
         self.base = installer.release("base")
+        tagged = f"StorageClass/{storage.TAGGED}"
+        self._tagged_class = installer.single(tagged) if tagged in installer.blueprint.singles else None
         installer.release("cluster-autoscaler")
         for plugin in ("nvidia-device-plugin", "aws-efa-k8s-device-plugin"):
             if plugin in installer.blueprint.releases:
@@ -234,8 +245,9 @@ class Platform:
         # Its namespace and CRDs.
         self.istio = installer.release("istio", after(self.base))
         # oauth2-proxy exits unless it has its secrets and reaches Redis. A new token must not arrive before its server.
-        needs = after(self.base, self.external_secrets, stores.firewall.redis_rule, stores.redis.group)
-        sign_in = SignIn("sign-in", installer=installer, opts=needs)
+        needs = after(self.external_secrets, stores.firewall.redis_rule, stores.redis.group)
+        # Istio's webhook checks its policies.
+        sign_in = SignIn("sign-in", installer=installer, opts=needs.merge(after(self.istio)))
         # Its webhook's certificate.
         controller = installer.release("aws-load-balancer-controller", after(self.cert_manager))
         # The gateway gets traffic only once its policies exist. The controller must outlive the binding's finalizer.
@@ -251,7 +263,8 @@ class Platform:
             database = DatabaseUsers("database-users", self.stores.app_users, installer=installer, opts=needs).ready
 
         self._database_users = database
-        self.apps: list[pulumi.Resource] = [installer.release("dashboard", after(istio, cert_manager))]
+        self._dashboard = installer.release("dashboard", after(istio, cert_manager))
+        self.apps: list[pulumi.Resource] = [self._dashboard]
         if apps.notebooks:
             self.apps.append(installer.release("notebooks", after(istio, cert_manager)))
         if apps.pipelines:
@@ -299,6 +312,7 @@ class Platform:
                 volumes=self.services.volumes,
                 secret_store=self.external_secrets,
                 mesh=self.istio,
+                opts=after(self._tagged_class),
             )
         if addons.efs:
             # A file system can be mounted in one VPC only. Where both exist already, so do the mount targets.
@@ -317,7 +331,7 @@ class Platform:
 
     def _install_teams(self) -> None:
         # A team's pods pass the apps' webhooks. Deleting its namespace needs each controller, and the volumes' driver.
-        needs = after(*self.apps, self.services.volumes, self.efs.driver if self.efs else None)
+        needs = after(*self.apps, self.services.volumes, self._tagged_class, self.efs.driver if self.efs else None)
         installer, bucket, pipelines = self.installer, self.stores.bucket, bool(self.settings.apps.pipelines)
         self.teams = {
             name: Team(
@@ -338,3 +352,11 @@ class Platform:
             )
             for name, team in self.settings.teams.items()
         }
+
+    def _lower_addresses(self) -> None:
+        # The gateway names people in lower case only once every binding does, or it would lock them out.
+        with_capitals = (
+            self.teams[name] for name, team in self.settings.teams.items() if addresses.may_have_capitals(team)
+        )
+        job = self.installer.job(f"Job/kubeflow/{addresses.JOB}", after(self._dashboard, *with_capitals))
+        self.installer.release(addresses.RELEASE, after(job))

@@ -28,14 +28,11 @@ class DatabaseUsers(Component):
             user: installer.single(f"ExternalSecret/kubeflow/{user.kubernetes_secret}", self.child().merge(SYNCED))
             for user in (ADMIN, *users)
         }
-        self._installer, self.ready = installer, {}
+        self.ready = {}
         for user in users:
-            self.ready[user] = self._job(job_name(user), after=[secrets[ADMIN], secrets[user]])
-            if f"Job/kubeflow/{migration_name(user)}" in installer.blueprint.singles:
-                self.ready[user] = self._job(migration_name(user), after=[self.ready[user]])
+            self.ready[user] = installer.job(
+                f"Job/kubeflow/{job_name(user)}", self.child(after=[secrets[ADMIN], secrets[user]])
+            )
+            if (migration := f"Job/kubeflow/{migration_name(user)}") in installer.blueprint.singles:
+                self.ready[user] = installer.job(migration, self.child(after=[self.ready[user]]))
         self.register_outputs({})
-
-    def _job(self, name: str, after: Sequence[pulumi.Resource]) -> pulumi.Resource:
-        # A failed Job never runs again. With `*`, Pulumi replaces what failed, where it would only wait again.
-        opts = self.child(after=after, replace_on_changes=["*"], delete_before_replace=True)
-        return self._installer.single(f"Job/kubeflow/{name}", opts)

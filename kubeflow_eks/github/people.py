@@ -4,13 +4,14 @@ import json
 from typing import Any
 
 from kubeflow_eks.findings import Finding, refuse_any
-from kubeflow_eks.manifests.apps.team_people import PERSONAL, WRITTEN
+from kubeflow_eks.manifests.apps.team_people import CALLER_HEADER, PERSONAL, WRITTEN
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.operate.deployed import DeployedStack
 
 Step = dict[str, Any]
 # The provider derives these from the objects.
 _FOLLOWING = ("values", "resourceNames", "checksum")
+_CALLERS = f"request.headers[{CALLER_HEADER}]"
 
 
 def synchronise(stack: DeployedStack) -> list[str]:
@@ -35,9 +36,15 @@ def _moves_only_people(step: Step) -> bool:
         step["op"] == "update"
         and any(key.startswith("ConfigMap/") and key.endswith(f"/{WRITTEN}") for key in before)
         and all(old.get(field) == new.get(field) for field in old | new if field not in _FOLLOWING)
-        and all(before[key] == after[key] for key in before.keys() & after.keys())
+        and all(_without_callers(before[key]) == _without_callers(after[key]) for key in before.keys() & after.keys())
         and all(PERSONAL.fullmatch(key) for key in before.keys() ^ after.keys())
     )
+
+
+def _without_callers(value: Any) -> Any:
+    if isinstance(value, list):
+        return [None if dig(each, "key") == _CALLERS else _without_callers(each) for each in value]
+    return {key: _without_callers(each) for key, each in value.items()} if isinstance(value, dict) else value
 
 
 def _name(step: Step) -> str:

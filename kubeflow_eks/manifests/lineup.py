@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from kubeflow_eks.manifests.apps import (
+    addresses,
     autoscaling,
     base,
     cert_manager,
@@ -21,6 +22,7 @@ from kubeflow_eks.manifests.apps import (
     serving,
     sign_in,
     spark,
+    storage,
     teams,
     trainer,
 )
@@ -29,9 +31,10 @@ from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.addons import AddonsSettings
 
 _APPS = (
-    *(base, cert_manager, external_secrets, load_balancer, istio, sign_in, private_ca),
+    *(base, storage, cert_manager, external_secrets, load_balancer, istio, sign_in, private_ca),
     *(
         dashboard,
+        addresses,
         notebooks,
         pipelines,
         katib,

@@ -1,5 +1,6 @@
 """Builds the access rules that several apps need: network, mesh, admission and RBAC."""
 
+import json
 from collections.abc import Sequence
 
 from kubeflow_eks.manifests import tokens
@@ -8,6 +9,8 @@ from kubeflow_eks.manifests.objects import annotate, new
 
 RBAC = "rbac.authorization.k8s.io"
 ROLE_ANNOTATION = "eks.amazonaws.com/role-arn"
+AFTER_AUTHENTICATION = "INSERT_AFTER", "envoy.filters.http.jwt_authn"
+BEFORE_ROUTING = "INSERT_BEFORE", "envoy.filters.http.router"
 
 
 def principal(namespace: str, service_account: str) -> str:
@@ -19,6 +22,37 @@ def authorization_policy(
 ) -> Object:
     spec = {"action": action, "rules": list(rules)} | ({"selector": {"matchLabels": pods}} if pods else {})
     return new("security.istio.io/v1", "AuthorizationPolicy", namespace, name, spec=spec)
+
+
+def request_authentication(
+    namespace: str, name: str, issuers: Sequence[Object], pods: dict[str, str] | None = None
+) -> Object:
+    spec = {"jwtRules": list(issuers)} | ({"selector": {"matchLabels": pods}} if pods else {})
+    return new("security.istio.io/v1", "RequestAuthentication", namespace, name, spec=spec)
+
+
+def claim(name: str, *values: str) -> Object:
+    return {"key": f"request.auth.claims[{name}]", "values": list(values)}
+
+
+def header(name: str, *values: str) -> Object:
+    return {"key": f"request.headers[{name}]", "values": list(values)}
+
+
+def lua_filter(name: str, pods: dict[str, str], place: tuple[str, str], script: str, **constants: str | bool) -> Object:
+    """Runs a script on the requests that come to these pods, in any namespace, beside another of Envoy's filters."""
+    operation, neighbour = place
+    source = "".join(f"local {key} = {json.dumps(value)}\n" for key, value in constants.items()) + script
+    lua = {"@type": "type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua"}
+    added = {"name": f"kubeflow-eks.{name}", "typed_config": lua | {"default_source_code": {"inline_string": source}}}
+    http = {"name": "envoy.filters.network.http_connection_manager", "subFilter": {"name": neighbour}}
+    patch = {
+        "applyTo": "HTTP_FILTER",
+        "match": {"listener": {"filterChain": {"filter": http}}},
+        "patch": {"operation": operation, "value": added},
+    }
+    spec = {"workloadSelector": {"labels": pods}, "configPatches": [patch]}
+    return new("networking.istio.io/v1alpha3", "EnvoyFilter", "istio-system", name, spec=spec)
 
 
 def network_policy(

@@ -1,16 +1,25 @@
 """The `apps` section."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from kubeflow_eks.settings.section import Section, Switch
-from kubeflow_eks.settings.values import Count
+from kubeflow_eks.settings.values import AnyCase, Count
 
 
 class NotebooksSettings(Switch):
     idle_minutes: Annotated[Count, Field(ge=0)] = 240
     """Stop a notebook after this long with no busy Jupyter kernel, even if in use otherwise. Volumes stay. 0: never."""
+
+
+class KserveSettings(Switch):
+    access: Annotated[Literal["everyone", "team"], AnyCase] = "everyone"
+    """Who may call a model: anyone who has signed in and any pod, or only its team and that team's `modelCallers`."""
+
+    @property
+    def is_confined(self) -> bool:
+        return self.enabled and self.access == "team"
 
 
 class AppsSettings(Section):
@@ -22,7 +31,7 @@ class AppsSettings(Section):
     """Hyperparameter tuning, on RDS."""
     trainer: Switch = Switch()
     """Distributed training, MPI jobs included."""
-    kserve: Switch = Switch()
+    kserve: KserveSettings = KserveSettings()
     """Model serving, with Knative and its own page."""
     spark: Switch = Switch(enabled=False)
     """The Spark operator."""

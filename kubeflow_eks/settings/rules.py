@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from kubeflow_eks.findings import Finding, Findings
 from kubeflow_eks.settings.access import IngressSettings, LoginSettings
 from kubeflow_eks.settings.addon_rules import ADDON_RULES
+from kubeflow_eks.settings.apps import AppsSettings
 from kubeflow_eks.settings.cluster import ClusterSettings, NodeGroups
 from kubeflow_eks.settings.gpu_rules import GPU_RULES
 from kubeflow_eks.settings.network_rules import NETWORK_RULES
@@ -118,10 +119,16 @@ def groups_have_a_directory(login: LoginSettings, teams: Teams) -> Findings:
 
 
 def a_teams_tags_fit_beside_the_stacks(tags: Mapping[str, str], teams: Teams) -> Findings:
+    on_volumes = {*tags}
     for name, team in teams.items():
         keys = {*tags, *team.tags}
-        if len(keys) > MOST_TAGS:
-            yield Finding(f"teams.{name}.tags", f"makes over {MOST_TAGS} with the stack's `tags`", "Remove some.")
+        if len(on_volumes) <= MOST_TAGS < len(on_volumes := on_volumes | keys):
+            problem = f"makes over {MOST_TAGS} keys with the stack's and other teams', and a volume gets them all"
+            yield Finding(f"teams.{name}.tags", problem, "Remove some.")
+        for key in (key for key in team.tags if "=" in key):
+            yield Finding(
+                f"teams.{name}.tags", f"{key!r} has a =, where the EBS driver would end the key", "Remove the =."
+            )
         if len({key.lower() for key in keys}) < len(keys):
             problem = "has a key that `tags` has in another letter case, which IAM refuses"
             yield Finding(f"teams.{name}.tags", problem, "Write the two alike.")
@@ -172,17 +179,23 @@ def a_new_pool_takes_every_address(login: LoginSettings, teams: Teams) -> Findin
 
 
 def the_teams_people_can_sign_in(login: LoginSettings, teams: Teams) -> Findings:
-    spellings: dict[str, str] = {}
     for name, team in teams.items():
         for person in team.people:
             if login.allowed_domains and person.rpartition("@")[2].lower() not in login.allowed_domains:
                 yield Finding(f"teams.{name}", f"{person} could not sign in", "Add its domain to login.allowedDomains.")
-            if (first := spellings.setdefault(person.lower(), person)) != person:
-                yield Finding(
-                    f"teams.{name}",
-                    f"{person} is written {first} in another team, and Kubernetes tells them apart",
-                    "Write it as the sign-in provider does, everywhere.",
-                )
+
+
+def model_callers_are_other_teams(apps: AppsSettings, teams: Teams) -> Findings:
+    for name, team in teams.items():
+        key = f"teams.{name}.modelCallers"
+        if team.model_callers and not apps.kserve.is_confined:
+            yield Finding(
+                key, "does nothing unless models are served to their team alone", "Set apps.kserve.access to team."
+            )
+        for caller in (caller for caller in team.model_callers if caller == name or caller not in teams):
+            yield Finding(
+                key, f"{caller} is not another team of this stack", "List names from `teams`, other than its own."
+            )
 
 
 RULES: tuple[Callable[..., Findings], ...] = (
@@ -197,6 +210,7 @@ RULES: tuple[Callable[..., Findings], ...] = (
     the_key_is_in_the_region,
     the_teams_secrets_are_in_the_region,
     groups_have_a_directory,
+    model_callers_are_other_teams,
     a_teams_tags_fit_beside_the_stacks,
     login_keys_suit_the_provider,
     an_oidc_client_is_complete,

@@ -124,4 +124,6 @@ class Settings(Section):
 
     @property
     def people(self) -> list[str]:
-        return sorted({person for team in self.teams.values() for person in team.people})
+        """Each once, however the teams spell the address."""
+        spellings = sorted({person for team in self.teams.values() for person in team.people})
+        return sorted({person.lower(): person for person in spellings}.values())

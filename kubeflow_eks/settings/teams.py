@@ -123,7 +123,7 @@ class TeamSettings(Section):
     """One entry of `teams`."""
 
     owner: Email
-    """Administers the team's namespace. Write addresses in the letter case that the sign-in provider uses."""
+    """Administers the team's namespace. Letter case does not matter in an address."""
     members: Annotated[Unique[Email], Field(max_length=MOST_PEOPLE)] = ()
     """May run and change things."""
     viewers: Annotated[Unique[Email], Field(max_length=MOST_PEOPLE)] = ()
@@ -142,10 +142,12 @@ class TeamSettings(Section):
     """Secrets in the team's namespace, each with its name or ARN in Secrets Manager."""
     pull_secrets: Annotated[Unique[SecretId], Field(max_length=10)] = ()
     """Secrets in Secrets Manager that each hold a Docker config, with which the team's pods pull images."""
+    model_callers: Annotated[Unique[TeamName], Field(max_length=50)] = ()
+    """Other teams whose owners, members and pods may call its models, with `apps.kserve.access: team`."""
     mlflow: bool = False
     """An MLflow server of its own. Switching it off keeps its data."""
     tags: Tags = {}
-    """Further tags for the team's bucket and roles."""
+    """Further tags for the team's bucket, roles and new volumes."""
     ci_role_arns: Unique[PrincipalArn] = ()
     """IAM roles that may get a token to submit the team's pipelines."""
     adopt_bucket: Annotated[Text, AfterValidator(_a_teams_bucket)] | None = None

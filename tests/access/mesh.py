@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from tests.access.lua import run_filter
+
 GATEWAY_PODS = {"app": "istio-ingressgateway", "istio": "ingressgateway"}
 ROOT_NAMESPACE = "istio-system"
 
@@ -16,6 +18,7 @@ class Request:
     caller: str = ""
     """`namespace/account`, or empty for a call without mutual TLS."""
     claims: dict = field(default_factory=dict)
+    body: str = ""
 
 
 class Refused(Exception):
@@ -30,11 +33,10 @@ def through_gateway(objects, request, ask_proxy, verify):
     """
     if _any_rule(_policies(objects, ROOT_NAMESPACE, GATEWAY_PODS, "CUSTOM"), request):
         request = replace(request, headers=request.headers | ask_proxy(request))
-    (authentication,) = _selecting(objects, "RequestAuthentication", ROOT_NAMESPACE, GATEWAY_PODS)
-    request = _authenticated(authentication["spec"]["jwtRules"], request, verify)
+    request = authenticated(objects, ROOT_NAMESPACE, GATEWAY_PODS, request, verify)
     if _any_rule(_policies(objects, ROOT_NAMESPACE, GATEWAY_PODS, "DENY"), request):
         raise Refused(403)
-    return request
+    return _filtered(objects, GATEWAY_PODS, ("INSERT_BEFORE", "envoy.filters.http.router"), request)
 
 
 def admits(objects, namespace, labels, request):
@@ -44,20 +46,44 @@ def admits(objects, namespace, labels, request):
     return not denied and (not allowing or _any_rule(allowing, request))
 
 
-def _authenticated(rules, request, verify):
-    written = {output["header"] for rule in rules for output in rule["outputClaimToHeaders"]}
-    headers = {name: value for name, value in request.headers.items() if name not in written}
-    assert all(rule["fromHeaders"] == [{"name": "Authorization", "prefix": "Bearer "}] for rule in rules)
-    if not headers.get("authorization", "").startswith("Bearer "):
-        return replace(request, headers=headers)
-    claims = verify(headers["authorization"].removeprefix("Bearer "))
-    rule = next((rule for rule in rules if rule["issuer"] == claims["iss"]), None)
-    if rule is None:
-        raise Refused(401)
-    if "audiences" in rule and not set(_as_list(claims.get("aud"))) & set(rule["audiences"]):
-        raise Refused(403)
-    headers |= {out["header"]: claims[out["claim"]] for out in rule["outputClaimToHeaders"] if out["claim"] in claims}
-    return replace(request, headers=headers, claims=claims)
+def authenticated(objects, namespace, labels, request, verify):
+    """The request as the policies of a pod with these labels see it."""
+    found = _selecting(objects, "RequestAuthentication", namespace, labels)
+    rules = [rule for item in found for rule in item["spec"]["jwtRules"]]
+    written = {output["header"] for rule in rules for output in rule.get("outputClaimToHeaders", ())}
+    headers, claims = {name: value for name, value in request.headers.items() if name not in written}, {}
+    for name, prefix in {_place(rule) for rule in rules}:
+        if name not in headers or not headers[name].startswith(prefix):
+            continue
+        claims = verify(headers[name].removeprefix(prefix))
+        rule = next((rule for rule in rules if (rule["issuer"], _place(rule)) == (claims["iss"], (name, prefix))), None)
+        if rule is None:
+            raise Refused(401)
+        if "audiences" in rule and not set(_as_list(claims.get("aud"))) & set(rule["audiences"]):
+            raise Refused(403)
+        outputs = rule.get("outputClaimToHeaders", ())
+        headers |= {out["header"]: claims[out["claim"]] for out in outputs if out["claim"] in claims}
+        if not rule.get("forwardOriginalToken"):
+            del headers[name]
+    request = replace(request, headers=headers, claims=claims)
+    return _filtered(objects, labels, ("INSERT_AFTER", "envoy.filters.http.jwt_authn"), request)
+
+
+def _place(rule):
+    (place,) = rule.get("fromHeaders", [{"name": "Authorization", "prefix": "Bearer "}])
+    return place["name"].lower(), place.get("prefix", "")
+
+
+def _filtered(objects, labels, place, request):
+    for item in (item for item in objects if item["kind"] == "EnvoyFilter"):
+        (patch,) = item["spec"]["configPatches"]
+        neighbour = patch["match"]["listener"]["filterChain"]["filter"]["subFilter"]["name"]
+        is_here = item["spec"]["workloadSelector"]["labels"].items() <= labels.items()
+        if is_here and (patch["patch"]["operation"], neighbour) == place:
+            request = run_filter(
+                patch["patch"]["value"]["typed_config"]["default_source_code"]["inline_string"], request
+            )
+    return request
 
 
 def _selecting(objects, kind, namespace, labels):

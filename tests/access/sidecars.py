@@ -1,6 +1,8 @@
 """Which pods the mesh guards, and whether it knows who calls them."""
 
-from tests.access.mesh import ROOT_NAMESPACE, Request, admits
+import json
+
+from tests.access.mesh import ROOT_NAMESPACE, Refused, Request, admits, authenticated
 from tests.access.stack import TEAMS
 from tests.stacks import object_of, objects_of
 
@@ -19,6 +21,16 @@ def mesh_admits(plan, source, target, *, by_pod_address=False, **request):
     policies = [*objects_of(plan, "AuthorizationPolicy"), *map(_profiles_policy, TEAMS)]
     call = Request(caller=source.identity if known else "", **request)
     return not has_proxy(plan, target) or admits(policies, target.namespace, target.labels, call)
+
+
+def received(plan, target, caller="", **request):
+    """The headers that a pod gets through its sidecar, or the status of the refusal. A token is its claims, as JSON."""
+    objects = [*objects_of(plan), *map(_profiles_policy, TEAMS)]
+    try:
+        call = authenticated(objects, target.namespace, target.labels, Request(caller=caller, **request), json.loads)
+    except Refused as refusal:
+        return refusal.status
+    return call.headers if admits(objects, target.namespace, target.labels, call) else 403
 
 
 def _is_gateway(pod):

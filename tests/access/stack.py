@@ -21,5 +21,10 @@ TEAMS = {
 
 
 def shared_plan(**changes):
-    sections = {"login": LOGIN, "teams": TEAMS, "apps": EVERY_APP, "network": {"enforcePolicies": True}}
+    sections = {
+        "login": LOGIN,
+        "teams": TEAMS,
+        "apps": EVERY_APP | {"kserve": {"access": "team"}},
+        "network": {"enforcePolicies": True},
+    }
     return plan_of("prod", **(sections | EVERY_ADDON | changes))

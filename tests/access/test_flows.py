@@ -30,8 +30,6 @@ FLOWS = [
     ("kubeflow/katib-ui", "kubeflow/katib-db-manager", 6789),
     ("kubeflow/model-registry-ui", "kubeflow/model-registry-service", 8080),
     (GATEWAY, "istio-system/knative-local-gateway", 80),
-    (GATEWAY, "knative-serving/activator-service", 80),
-    ("istio-system/cluster-local-gateway", "knative-serving/activator-service", 80),
     ("knative-serving/activator", "knative-serving/autoscaler", 8080),
     ("knative-serving/net-istio-controller", "istio-system/knative-local-gateway", 80),
     (None, "istio-system/istiod", 15012),
@@ -65,6 +63,11 @@ def test_a_call_between_pods_is_admitted(plan, source, service, port):
     headers = as_user("member") if source else {"authorization": "Bearer token"}
     assert reaches(plan, caller(plan, source), target, target_port)
     assert mesh_admits(plan, caller(plan, source), target, port=target_port, headers=headers)
+
+
+@pytest.mark.parametrize("source", [GATEWAY, "istio-system/cluster-local-gateway"])
+def test_both_gateways_have_a_way_to_the_activator(plan, source):
+    assert reaches(plan, caller(plan, source), *behind(plan, "knative-serving", "activator-service", 80))
 
 
 def test_knatives_probe_reaches_the_gateway_and_is_refused_there(plan):
@@ -137,7 +140,8 @@ def test_the_notebook_controller_may_ask_whether_a_notebook_is_idle(plan):
 
 @pytest.mark.parametrize("port", [8012, 8013])
 @pytest.mark.parametrize("source", ["knative-serving/activator", "istio-system/cluster-local-gateway", GATEWAY])
-def test_knative_reaches_a_models_queue_proxy_and_no_other_port(plan, source, port):
+def test_knative_reaches_the_queue_proxy_of_a_model_for_everyone_and_no_other_port(source, port):
+    plan = shared_plan(sources="upstream", apps={"kserve": {"access": "everyone"}})
     model = Pod("vision", "default-editor", {"component": "predictor"})
     call = {"by_pod_address": source.endswith("activator"), "method": "POST", "path": "/v1/models/iris:predict"}
     assert mesh_admits(plan, caller(plan, source), model, port=port, **call)
@@ -181,6 +185,7 @@ def test_the_mesh_asks_the_proxy_as_the_sign_in_tests_do(plan):
     assert check["includeRequestHeadersInCheck"] == ["authorization", "cookie"]
     assert check["headersToDownstreamOnDeny"] == ["content-type", "set-cookie"]
     assert "authorization" in check["headersToUpstreamOnAllow"]
+    assert "x-auth-request-groups" not in check["headersToUpstreamOnAllow"]
     assert not check.get("failOpen")
     # By default `..` is resolved before a policy sees the path.
     assert "pathNormalization" not in mesh

@@ -26,10 +26,15 @@ def bearer(claims):
     return {"authorization": "Bearer " + json.dumps({key: value for key, value in claims.items() if value is not None})}
 
 
-def send(headers, path="/", session=None, plan=None, subdomain=""):
+def send(*arguments, **options):
     """The user that the app is told of, or the status of the refusal."""
+    result = passed(*arguments, **options)
+    return result if isinstance(result, int) else result.headers.get("kubeflow-userid")
+
+
+def passed(headers, path="/", session=None, plan=None, subdomain="", port="", body=""):
     plan = plan or shared_plan()
-    request = Request(path, headers, host=subdomain + urlsplit(plan.outputs["url"]).netloc)
+    request = Request(path, headers, host=subdomain + urlsplit(plan.outputs["url"]).netloc + port, body=body)
 
     def ask_proxy(_):
         if session is None:
@@ -37,10 +42,9 @@ def send(headers, path="/", session=None, plan=None, subdomain=""):
         return bearer(session)
 
     try:
-        passed = through_gateway(objects_of(plan), request, ask_proxy, json.loads)
+        return through_gateway(objects_of(plan), request, ask_proxy, json.loads)
     except Refused as refusal:
         return refusal.status
-    return passed.headers.get("kubeflow-userid")
 
 
 @pytest.fixture(params=["cookie", "bearer"])
@@ -98,9 +102,54 @@ def test_on_a_models_own_host_every_path_needs_a_persons_token():
     assert send(bearer(PERSON), "/v1/models/iris:predict", **model) == "member@example.com"
 
 
-def test_a_ci_token_reaches_the_pipelines_api_and_nothing_else():
-    assert send(bearer(CI) | FORGED, RUNS) == CI["sub"]
-    assert {send(bearer(CI), path) for path in ("/", "/notebook/vision/a/", "/pipeline/artifacts/get")} == {403}
+@pytest.mark.parametrize("port", ["", ":443"])
+def test_a_ci_token_reaches_the_pipelines_api_and_its_teams_models_and_nothing_else(port):
+    assert {send(bearer(CI) | FORGED, path, port=port) for path in (RUNS, "/serving/vision/a")} == {CI["sub"]}
+    others = ("/", "/notebook/vision/a/", "/pipeline/artifacts/get", "/serving/vision-2/a")
+    assert {send(bearer(CI), path, port=port) for path in others} == {403}
+
+
+@pytest.mark.parametrize(
+    ("path", "subdomain", "kept"),
+    [
+        *((path, "", set()) for path in ("/", "/notebook/vision/a/", "/pipeline/artifacts/get", "/x?/serving/")),
+        # A member chooses the start of a volume viewer's path.
+        ("/oauth2/vision/viewer/", "", set()),
+        ("/oauth2/sign_out?rd=/a/b", "", {"session"}),
+        ("/serving/vision/iris/v1", "", {"token"}),
+        ("/oauth2/sign_out", "iris-vision.", {"token"}),
+    ],
+)
+def test_the_session_goes_only_to_the_proxy_and_the_token_only_to_a_model(path, subdomain, kept):
+    cookies = {"cookie": "a=1; oauth2_proxy_kubeflow=s; _xsrf=2; oauth2_proxy_kubeflow_1=s"}
+    headers = passed(bearer(PERSON) | cookies, path, subdomain=subdomain).headers
+    assert headers["cookie"] == (cookies["cookie"] if "session" in kept else "a=1; _xsrf=2")
+    assert ("authorization" in headers) is ("token" in kept)
+
+
+def test_a_model_that_anyone_may_call_gets_no_token_and_no_ci():
+    plan = shared_plan(apps={"kserve": {"access": "everyone"}})
+    assert passed(bearer(PERSON) | {"cookie": "oauth2_proxy_kubeflow=s"}, "/serving/a/b", plan=plan).headers.keys() == {
+        "kubeflow-userid"
+    }
+    assert send(bearer(CI), "/serving/vision/a", plan=plan) == 403
+
+
+def test_apps_get_an_address_in_lower_case_and_so_does_the_dashboard_from_an_owner(send_as):
+    assert send_as(PERSON | {"email": "Jane.Doe@Example.COM"}) == "jane.doe@example.com"
+    typed = '{"contributor":"Jane.Doe@example.com"}'
+    assert passed(bearer(PERSON), "/api/workgroup/add-contributor/vision", body=typed).body == typed.lower()
+    assert passed(bearer(PERSON), "/pipeline/apis/x", body=typed).body == typed
+
+
+def test_a_new_pod_of_the_gateway_is_ready_only_once_the_load_balancer_has_it():
+    plan = shared_plan()
+    labels = object_of(plan, "Namespace", "istio-system")["metadata"]["labels"]
+    webhooks = object_of(plan, "MutatingWebhookConfiguration", "aws-load-balancer-webhook")["webhooks"]
+    ((wanted,),) = (
+        each["namespaceSelector"]["matchExpressions"] for each in webhooks if each["name"].startswith("mpod.")
+    )
+    assert [labels[wanted["key"]]] == wanted["values"]
 
 
 @pytest.mark.parametrize(

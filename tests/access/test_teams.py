@@ -6,7 +6,7 @@ import pytest
 
 from tests.access.pods import contents, environment_of, pod_of, workload_of
 from tests.access.stack import TEAMS, shared_plan
-from tests.stacks import NO_APP, object_of, objects_of, plan_of, resource_of, resources_of
+from tests.stacks import NO_APP, object_of, objects_of, plan_of, release_of, resource_of, resources_of
 
 PAIR = {"vision": {"owner": "owner@example.com", "members": ["member@example.com"]}, "speech": TEAMS["vision-2"]}
 
@@ -126,3 +126,35 @@ def test_network_policies_are_enforced_only_when_asked():
         return json.loads(values)["enableNetworkPolicy"]
 
     assert (switch(shared_plan()), switch(plan_of("prod"))) == ("true", "false")
+
+
+def test_an_address_with_capitals_is_listed_in_lower_case_and_its_released_spelling_keeps_its_rights():
+    plan = small_plan(owner="Big.Boss@example.com", members=["Jane.Doe@example.com"])
+    bindings = [item for item in objects_of(plan, "RoleBinding") if item["metadata"]["name"].startswith("user-")]
+    listed = {
+        (subject["name"], item["roleRef"]["name"]): item["metadata"].get("annotations", {}).get("user")
+        for item in bindings
+        for subject in item["subjects"]
+    }
+    assert listed == {
+        ("jane.doe@example.com", "kubeflow-edit"): "jane.doe@example.com",
+        ("Jane.Doe@example.com", "kubeflow-edit"): None,
+        ("Big.Boss@example.com", "kubeflow-admin"): None,
+    }
+    for item in bindings:
+        (rule,) = object_of(plan, "AuthorizationPolicy", item["metadata"]["name"], "vision")["spec"]["rules"]
+        assert rule["when"][0]["values"] == [item["subjects"][0]["name"]]
+    namespace, profile = (resource_of(plan, kind, "vision") for kind in ("core:Namespace", "kubeflow.org:Profile"))
+    assert (
+        namespace.inputs["metadata"]["annotations"]["owner"]
+        == profile.inputs["spec"]["owner"]["name"]
+        == "big.boss@example.com"
+    )
+    assert {profile, resource_of(plan, "batch:Job", "lower-addresses")} <= set(
+        plan.before(release_of(plan, "addresses"))
+    )
+
+
+def test_a_person_whom_two_teams_spell_differently_is_one_user():
+    users = resources_of(small_plan(members=["Other@example.com"]), "cognito:User")
+    assert sorted(user.inputs["username"] for user in users) == ["other@example.com", "owner@example.com"]

@@ -43,6 +43,13 @@ def requests(namespace, good, bad):
     return {f'istio_requests_total{{{labels},response_code="{code}"}}': (0, rate) for code, rate in rates.items()}
 
 
+def rejections(proxy):
+    return {
+        'pilot_total_xds_rejects{type="rds"}': (1, 0),
+        f'pilot_xds_rds_reject{{err="Internal",node="{proxy}-1"}}': (1, 0),
+    }
+
+
 def others(days_left, synced, failures, waiting):
     return {
         "certmanager_certificate_expiration_timestamp_seconds": (NOW + days_left * 86400, 0),
@@ -64,8 +71,12 @@ HISTORY = {
     | deployment("istio-system", 0, wanted=0)
     | requests("kubeflow", 99, 1)
     | requests("vision", 0, 99)
+    | rejections("lab-0.vision")
     | others(30, True, 0, 0),
-    UNWELL: deployment("kubeflow", 0) | requests("kubeflow", 8, 2) | others(3, False, 1, 1),
+    UNWELL: deployment("kubeflow", 0)
+    | requests("kubeflow", 8, 2)
+    | rejections("istio-ingressgateway-a-b.istio-system")
+    | others(3, False, 1, 1),
 }
 
 

@@ -21,13 +21,14 @@ for tool in (*CLUSTER_TOOLS, BUBBLEWRAP, CLIENT, SERVER, tools.CRANE, tools.KUBE
     tool.install()
 for libraries in (DATA, MLFLOW, STORAGE):
     python_with(libraries)
+# When the first process of the namespaces ends, the kernel ends every other.
+isolation = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
 if arguments != [WITH_NO_IMAGE] and choose_offline_sources() == "upstream":
     for tool in (tools.HELM, REDIS):
         tool.install()
     python_with(KFP)
     images.pull_all(stack.images_to_pull())
+    isolation.append("--map-auto")  # Sidecars need a group of their own.
 
-# When the first process of the namespaces ends, the kernel ends every other.
-isolation = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
 pytest = ["sh", "-c", '"$@"; exit', "sh", sys.executable, "-m", "pytest", "-m", "programs", *arguments]
 os.execvpe(isolation[0], [*isolation, *pytest], os.environ | {ISOLATED: "true", "AWS_EC2_METADATA_DISABLED": "true"})

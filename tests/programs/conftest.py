@@ -1,8 +1,13 @@
+import json
 import os
+import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
+import httpx
 import pytest
 
+from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
 from kubeflow_eks.review.plan import Plan
 from kubeflow_eks.review.recorder import record
 from tests.programs import stack
@@ -11,11 +16,23 @@ from tests.programs.runner.account import InEmulator, serving_stores
 from tests.programs.runner.install import Installation
 from tests.programs.runner.network import ISOLATED
 from tests.programs.runner.world import REGION, World, running_world
+from tests.servers.libraries import KFP, python_with
 from tests.servers.provider import Provider
 from tests.stacks import PROJECT, config_of, skip_without_upstream
 
 # Every other program waits for what one of these makes.
-_FOUNDATIONS = ("cert-manager", "external-secrets", "library/mysql", "profile-controller", "access-management")
+_FOUNDATIONS = (
+    "cert-manager",
+    "external-secrets",
+    "library/mysql",
+    "profile-controller",
+    "access-management",
+    "istio/pilot",
+    "istio/proxyv2",
+    "oauth2-proxy",
+    "dashboard/dashboard",
+)
+_HTTP = httpx.Client(trust_env=False, timeout=120)
 _REPORT = pytest.StashKey[list]()
 
 
@@ -29,6 +46,32 @@ class Platform:
     @property
     def bucket(self):
         return self.plan.outputs["teams"][stack.TEAM]["bucket"]
+
+    @property
+    def host(self):
+        return self.plan.outputs["url"].removeprefix("https://")
+
+    @property
+    def gateway(self):
+        return f"http://{self.world.address_of('istio-system', 'istio-ingressgateway')}"
+
+    @property
+    def ci_token(self):
+        words = ("create", "token", "pipelines-ci", f"--namespace={stack.TEAM}", "--audience=kubeflow-ci")
+        return self.world.cluster.kubectl(*words).strip()
+
+    def token_of(self, person):
+        self.issuer.people.setdefault(person, {})
+        return self.issuer.id_token(person)
+
+    def get(self, path, person=None, **options):
+        return self.request("GET", path, person, **options)
+
+    def request(self, method, path, person=None, headers=None, **options):
+        """As the load balancer would pass it to the gateway, with the person's ID token."""
+        own = {"host": self.host, "x-forwarded-proto": "https"}
+        own |= {"authorization": f"Bearer {self.token_of(person)}"} if person else {}
+        return _HTTP.request(method, self.gateway + path, headers=own | (headers or {}), **options)
 
     def needs(self, *words):
         """Skips the test unless each image with one of these words in its name can be had."""
@@ -68,12 +111,27 @@ def platform(world, pytestconfig):
             pytestconfig.stash[_REPORT] = _report(pulled, world.node)
 
 
+@pytest.fixture(scope="session")
+def sdk(platform):
+    """Runs a command of first_run.py as a person. Returns its result, or its error as text."""
+    platform.needs("kfp-api-server", "kfp-frontend", "kfp-persistence", "kfp-driver", "kfp-launcher")
+    platform.needs("argoproj", "ml_metadata", "busybox")
+
+    def run(person, command):
+        script = [python_with(KFP), Path(__file__).with_name("first_run.py"), platform.gateway, platform.host]
+        script += [platform.token_of(person), stack.TEAM, SHELL_IMAGE, command]
+        done = subprocess.run(script, capture_output=True, text=True, env={"HOME": str(platform.world.folder)})
+        return done.stderr if done.returncode else json.loads(done.stdout.splitlines()[-1])
+
+    return run
+
+
 def _report(pulled, node):
     def verdict(name, image):
         return "ran" if name in node.started else "not run: no image" if image.fault else "not run: no pod started"
 
     lines = sorted(f"{verdict(name, image):<24} {image.place}" for name, image in pulled.items())
-    return [*lines, "No sidecar or DaemonSet is ever run.", f"The pods' logs are in {node.folder}"]
+    return [*lines, "No DaemonSet is ever run.", f"The pods' logs are in {node.folder}"]
 
 
 def pytest_addoption(parser):

@@ -1,4 +1,4 @@
-"""What a team's member does with the kfp SDK: python first_run.py ADDRESS PERSON TEAM IMAGE COMMAND"""
+"""What a team's member does with the kfp SDK: python first_run.py GATEWAY HOST TOKEN TEAM IMAGE COMMAND"""
 
 import json
 import sys
@@ -7,7 +7,7 @@ import tempfile
 import kfp
 from kfp import compiler, dsl
 
-address, person, team, image, command = sys.argv[1:]
+gateway, host, token, team, image, command = sys.argv[1:]
 
 
 @dsl.container_component
@@ -32,11 +32,19 @@ def fail():
     return dsl.ContainerSpec(image, ["sh", "-c", "echo out of coffee; exit 1"])
 
 
-client = kfp.Client(host=address, namespace=team)
-# The gateway would set this from the person's session.
-client._run_api.api_client.set_default_header("kubeflow-userid", person)
+@dsl.container_component
+def train():
+    return dsl.ContainerSpec(image, ["echo", "trained"])
 
-if job := {"run": (two_steps, {"word": "kubeflow"}), "fail": (fail, {})}.get(command):
+
+@dsl.pipeline(name="gpu-step")
+def gpu_step():
+    train().set_accelerator_type("nvidia.com/gpu").set_accelerator_limit(1)
+
+
+client = kfp.Client(host=f"http://{host}/pipeline", proxy=gateway, existing_token=token, namespace=team)
+
+if job := {"run": (two_steps, {"word": "kubeflow"}), "fail": (fail, {}), "gpu": (gpu_step, {})}.get(command):
     started = client.create_run_from_pipeline_func(*job, namespace=team)
     print(json.dumps({"run": started.run_id, "state": client.wait_for_run_completion(started.run_id, 900, 2).state}))
 else:

@@ -1,4 +1,4 @@
-"""The stack whose programs run: Pulumi.dev.yaml with every app, GPUs and their queues, a member, and a second team."""
+"""The stack whose programs run: Pulumi.dev.yaml with every app, GPUs and their queues, a member, and two more teams."""
 
 import re
 
@@ -9,8 +9,10 @@ from tests.access.pods import workloads_of
 from tests.stacks import EVERY_APP, objects_of, plan_of
 
 TEAM, MEMBER, OUTSIDER = "demo", "member@example.com", "other@example.com"
+FRIEND = "Fran.Friend@Example.com"
 SETTINGS = {
-    "apps": EVERY_APP,
+    "login": {"allowedDomains": ["example.com"]},
+    "apps": EVERY_APP | {"kserve": {"access": "team"}},
     "addons": {"queues": True},
     "nodeGroups": {
         "general": {"instanceTypes": ["m6i.2xlarge"], "min": 2, "max": 6},
@@ -24,6 +26,8 @@ SETTINGS = {
             "secrets": {"hf-token": "teams/demo/hf#token"},
             "pullSecrets": ["teams/demo/registry"],
             "mlflow": True,
+            "ciRoleArns": ["arn:aws:iam::111122223333:role/ci"],
+            "modelCallers": ["friends"],
             "gpuShares": {"h100": 8},
         },
         "other": {
@@ -32,11 +36,15 @@ SETTINGS = {
             "gpuShares": {"h100": 8},
             "quota": {"gpus": 15},
         },
+        "friends": {"owner": FRIEND},
     },
 }
+SPARK_IMAGE = "docker.io/library/spark:4.0.1"
 SECRETS = {"teams/demo/hf": '{"token": "ours"}', "teams/demo/registry": '{"auths": {}}', "teams/other/hf": "theirs"}
 # The images of the pods that these tests have the controllers start. The runtimes for GPUs are tens of GiB.
-_STARTED_LATER = re.compile(r"kfp-driver|kfp-launcher|argoexec|file-metrics-collector|goptuna|storage-initializer")
+_STARTED_LATER = re.compile(
+    r"kfp-driver|kfp-launcher|argoexec|file-metrics-collector|goptuna|storage-initializer|serving/cmd/queue|sklearnserver"
+)
 
 
 def images_of(workload):
@@ -50,4 +58,4 @@ def workloads():
 
 def images_to_pull():
     later = filter(_STARTED_LATER.search, platform_images(objects_of(plan_of(sources="upstream", **SETTINGS))))
-    return sorted({SHELL_IMAGE, *later}.union(*map(images_of, workloads())))
+    return sorted({SHELL_IMAGE, SPARK_IMAGE, *later}.union(*map(images_of, workloads())))

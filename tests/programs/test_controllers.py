@@ -2,29 +2,21 @@
 
 import base64
 
-import httpx
 import pytest
 import yaml
 
 from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
 from kubeflow_eks.manifests.apps.external_secrets import copied_secret
 from kubeflow_eks.manifests.objects import dig, new
-from kubeflow_eks.manifests.workloads import restricted
 from kubeflow_eks.sandbox.cluster.objects import holds
 from tests.access.pods import contents
 from tests.programs.runner.world import eventually
 from tests.programs.stack import MEMBER, OUTSIDER, TEAM
-from tests.stacks import PROJECT, object_of, objects_of, resource_of, resources_of
+from tests.stacks import PROJECT, object_of, objects_of, resources_of
 
 pytestmark = pytest.mark.programs
 
 OWN_RUNTIME = new("trainer.kubeflow.org/v1alpha1", "TrainingRuntime", TEAM, "own")
-
-
-@pytest.fixture
-def web():
-    with httpx.Client(trust_env=False, timeout=60) as client:
-        yield client
 
 
 def example(name):
@@ -87,18 +79,10 @@ def test_a_teams_secret_reaches_a_pod_that_ticks_it_and_another_teams_is_refused
     assert {call.role for call in refused} == {f"kubeflow-dev-secrets-{TEAM}"}
 
 
-def test_the_dashboard_shows_each_person_their_own_team(platform, web):
-    platform.needs("dashboard/dashboard")
-    page = f"http://{platform.world.address_of('kubeflow', 'dashboard')}/api/workgroup/env-info"
+def test_the_dashboard_shows_each_person_their_own_team(platform):
     for person, role, team in ((MEMBER, "contributor", TEAM), (OUTSIDER, "owner", "other")):
-        seen = web.get(page, headers={"kubeflow-userid": person}).json()
+        seen = platform.get("/api/workgroup/env-info", person).json()
         assert [(each["role"], each["namespace"]) for each in seen["namespaces"]] == [(role, team)]
-
-
-def test_the_proxy_sends_a_stranger_to_the_issuer(platform, web):
-    platform.needs("oauth2-proxy")
-    answer = web.get(f"http://{platform.world.address_of('oauth2-proxy', 'oauth2-proxy')}/oauth2/start")
-    assert answer.headers["location"].startswith(f"{platform.issuer.issuer}/authorize?")
 
 
 def test_a_members_training_job_runs(platform):
@@ -112,34 +96,11 @@ def test_a_members_training_job_runs(platform):
     create_as(platform, MEMBER, object_of(platform.plan, "ClusterTrainingRuntime", "torch-distributed") | OWN_RUNTIME)
 
 
-def test_model_registry_keeps_a_model_in_rds(platform, web):
+def test_model_registry_keeps_a_model_in_rds(platform):
     platform.needs("hub/server")
-    address = platform.world.address_of("kubeflow", "model-registry-service")
-    models = f"http://{address}:8080/api/model_registry/v1alpha3/registered_models"
-    web.post(models, json={"name": "first"}).raise_for_status()
-    assert [model["name"] for model in web.get(models).json()["items"]] == ["first"]
-
-
-def test_the_load_balancer_controller_registers_the_gateways_pods_and_lets_them_go(platform):
-    platform.needs("aws-load-balancer-controller", "busybox")
-    world, group = platform.world, resource_of(platform.plan, "lb:TargetGroup")
-
-    def targets():
-        found = world.emulator.client("elbv2").describe_target_health(TargetGroupArn=group.outputs["arn"])
-        return [each["Target"] for each in found["TargetHealthDescriptions"]]
-
-    # Any pod with the gateway's labels will do.
-    labels = object_of(platform.plan, "Service", "istio-ingressgateway")["spec"]["selector"]
-    spec = {
-        "containers": [
-            {"name": "idle", "image": SHELL_IMAGE, "command": ["sleep", "inf"], "securityContext": restricted(1)}
-        ]
-    }
-    world.apply(new("v1", "Pod", "istio-system", "gateway", labels=labels, spec=spec))
-    address = eventually(lambda: world.get("pod", "gateway", "istio-system")["status"].get("podIP"))
-    eventually(lambda: (address, group.inputs["port"]) in [(each["Id"], each["Port"]) for each in targets()])
-    world.cluster.kubectl("delete", "pod/gateway", "--namespace=istio-system")
-    eventually(lambda: address not in str(targets()))
+    models = "/api/model_registry/v1alpha3/registered_models"
+    platform.request("POST", models, MEMBER, json={"name": "first"}).raise_for_status()
+    assert [model["name"] for model in platform.get(models, MEMBER).json()["items"]] == ["first"]
 
 
 def test_katib_ends_a_trial_that_has_a_sidecar_and_keeps_its_metrics_in_rds(platform):
@@ -153,44 +114,17 @@ def test_katib_ends_a_trial_that_has_a_sidecar_and_keeps_its_metrics_in_rds(plat
     assert best["observation"]["metrics"][0]["max"] == best["parameterAssignments"][0]["value"]
 
 
-def test_a_model_that_names_no_account_loads_from_its_teams_bucket(platform):
-    """In a pod like the one that KServe's webhook makes of the ClusterStorageContainer."""
-    platform.needs("storage-initializer")
-    platform.world.emulator.client("s3").put_object(Bucket=platform.bucket, Key="iris/model", Body=b"1")
-    container = object_of(platform.plan, "ClusterStorageContainer", "default")["spec"]["container"] | {
-        "args": [f"s3://{platform.bucket}/iris", "/mnt/models"],
-        "volumeMounts": [{"name": "models", "mountPath": "/mnt/models"}],
-    }
-    spec = {"restartPolicy": "Never", "containers": [container], "volumes": [{"name": "models", "emptyDir": {}}]}
-    create_as(platform, MEMBER, new("v1", "Pod", TEAM, "load", labels={"loads": "iris"}, spec=spec))
-    (pod,) = eventually(lambda: platform.world.node.pods_of(TEAM, {"loads": "iris"}))
-    eventually(lambda: pod.phase in ("Succeeded", "Failed"), pod.__str__)
-    assert (pod.folder / "volumes/models/model").exists(), str(pod)
-
-
 def test_a_model_that_chooses_its_nodes_becomes_a_revision_that_may_wait_an_hour_for_them(platform):
     platform.needs("kserve-controller", "serving/cmd/controller", "serving/cmd/webhook")
     # Knative asks no registry about an image with a digest.
     container = {"name": "kserve-container", "image": f"registry.example.com/model@sha256:{'0' * 64}"}
     predictor = {"containers": [container], "nodeSelector": {"kubeflow-eks/node-group": "later"}}
-    model = new("serving.kserve.io/v1beta1", "InferenceService", TEAM, "first", spec={"predictor": predictor})
+    model = new("serving.kserve.io/v1beta1", "InferenceService", TEAM, "placed", spec={"predictor": predictor})
     create_as(platform, MEMBER, model)
-    spec = eventually(lambda: platform.world.get("deployment", "first-predictor-00001-deployment", TEAM))["spec"]
+    spec = eventually(lambda: platform.world.get("deployment", "placed-predictor-00001-deployment", TEAM))["spec"]
     pod = spec["template"]["spec"]
     assert (spec["progressDeadlineSeconds"], pod["nodeSelector"]) == (3600, predictor["nodeSelector"])
-    platform.world.cluster.kubectl("delete", "inferenceservice/first", f"--namespace={TEAM}", f"--as={MEMBER}")
-
-
-def test_the_spark_operator_starts_a_members_session(platform):
-    platform.needs("spark-operator", "busybox")
-    server = {"template": {"spec": {"containers": [{"name": "spark-kubernetes-driver", "image": SHELL_IMAGE}]}}}
-    executor = {"template": {"spec": {"containers": [{"name": "spark-kubernetes-executor", "image": SHELL_IMAGE}]}}}
-    spec = {"sparkVersion": "4.0.1", "server": server, "executor": executor}
-    create_as(platform, MEMBER, new("sparkoperator.k8s.io/v1alpha1", "SparkConnect", TEAM, "first", spec=spec))
-    eventually(
-        lambda: platform.world.get("pod", "first-server", TEAM) and platform.world.get("svc", "first-server", TEAM)
-    )
-    platform.world.cluster.kubectl("delete", "sparkconnect/first", f"--namespace={TEAM}", f"--as={MEMBER}")
+    platform.world.cluster.kubectl("delete", "inferenceservice/placed", f"--namespace={TEAM}", f"--as={MEMBER}")
 
 
 def test_the_autoscaler_asks_for_a_node_for_a_pod_that_waits(platform):

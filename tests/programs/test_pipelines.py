@@ -1,15 +1,10 @@
-"""Pipelines, from the kfp SDK to the bucket. There is no mesh, so the SDK sends the header that the gateway would."""
+"""Pipelines, from the kfp SDK through the gateway to the bucket."""
 
-import json
 import shlex
-import subprocess
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
-import httpx
 import pytest
 
-from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
 from kubeflow_eks.operate.cluster import Cluster
 from kubeflow_eks.operate.smoke.pipeline import run_pipeline
 from kubeflow_eks.operate.smoke.visit import Visit
@@ -17,33 +12,9 @@ from kubeflow_eks.operate.target import Target
 from kubeflow_eks.sandbox.processes import LOOPBACK, free_ports
 from kubeflow_eks.settings import load_config
 from tests.programs.stack import MEMBER, OUTSIDER, SETTINGS, TEAM
-from tests.servers.libraries import KFP, python_with
 from tests.stacks import config_of
 
 pytestmark = pytest.mark.programs
-
-
-@pytest.fixture(scope="module")
-def sdk(platform):
-    platform.needs(
-        "kfp-api-server", "kfp-persistence", "kfp-driver", "kfp-launcher", "argoproj", "ml_metadata", "busybox"
-    )
-
-    def run(person, command):
-        address = f"http://{platform.world.address_of('kubeflow', 'ml-pipeline')}:8888"
-        script = [
-            python_with(KFP),
-            Path(__file__).with_name("first_run.py"),
-            address,
-            person,
-            TEAM,
-            SHELL_IMAGE,
-            command,
-        ]
-        done = subprocess.run(script, capture_output=True, text=True, env={"HOME": str(platform.world.folder)})
-        return done.stderr if done.returncode else json.loads(done.stdout.splitlines()[-1])
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -74,32 +45,30 @@ def test_a_step_is_told_where_its_teams_mlflow_is(platform, artifacts):
 
 @pytest.fixture
 def ui(platform):
-    platform.needs("kfp-frontend")
-    address = f"http://{platform.world.address_of('kubeflow', 'ml-pipeline-ui')}/pipeline/artifacts/"
-    with httpx.Client(base_url=address, headers={"kubeflow-userid": MEMBER}, trust_env=False, timeout=60) as browser:
-        yield browser
+    return lambda path, **options: platform.get(f"/pipeline/artifacts/{path}", MEMBER, **options)
 
 
 def test_the_ui_shows_an_artifact_through_its_own_teams_proxy_only(platform, artifacts, ui):
     asked = {"source": "s3", "bucket": platform.bucket, "key": artifacts["shouted"][0]}
+    own, other = (ui("get", params=asked | {"namespace": team}) for team in (TEAM, "other"))
+    assert (own.text, other.status_code) == ("KUBEFLOW\n", 403)
     with platform.world.aws.expecting_refusals() as refused:
-        own, other = (ui.get("get", params=asked | {"namespace": team}) for team in (TEAM, "other"))
-    assert (own.text, other.is_error) == ("KUBEFLOW\n", True)
+        assert platform.get("/pipeline/artifacts/get", OUTSIDER, params=asked | {"namespace": "other"}).is_error
     assert {call.role for call in refused} == {"kubeflow-dev-artifacts-other"}
 
 
 def test_a_link_on_the_artifacts_page_opens_a_new_artifact_and_one_of_the_first_release(platform, artifacts, ui):
     shared, old = platform.plan.outputs["artifactBucket"], f"private-artifacts/{TEAM}/v2/artifacts/old"
     platform.world.emulator.client("s3").put_object(Bucket=shared, Key=old, Body=b"old")
-    assert ui.get(f"s3/{platform.bucket}/{artifacts['shouted'][0]}").text == "KUBEFLOW\n"
-    assert ui.get(f"s3/{shared}/{old}").text == "old"
+    assert ui(f"s3/{platform.bucket}/{artifacts['shouted'][0]}").text == "KUBEFLOW\n"
+    assert ui(f"s3/{shared}/{old}").text == "old"
 
 
 def test_a_failed_steps_log_is_the_artifact_that_the_run_page_reads_once_the_pod_has_gone(platform, sdk, ui):
     result = sdk(MEMBER, "fail")
     listed = platform.world.emulator.client("s3").list_objects_v2(Bucket=platform.bucket)["Contents"]
     (log,) = (item["Key"] for item in listed if result["run"] in item["Key"] and "executor-logs" in item["Key"])
-    shown = ui.get("get", params={"source": "s3", "bucket": platform.bucket, "key": log, "namespace": TEAM})
+    shown = ui("get", params={"source": "s3", "bucket": platform.bucket, "key": log, "namespace": TEAM})
     assert (result["state"], "out of coffee" in shown.text) == ("FAILED", True)
 
 

@@ -1,6 +1,7 @@
 """The real Kueue and scheduler. Each team has 8 of 16 H100s, and `other` may hold 15 GPUs in all."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,11 +9,14 @@ from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
 from kubeflow_eks.manifests.apps.gpus import efa_resources
 from kubeflow_eks.manifests.objects import dig, new
 from kubeflow_eks.operate.status.gpus import QUEUES, shares_and_queues
+from kubeflow_eks.sandbox.cluster.objects import holds
 from kubeflow_eks.settings import load_config
 from kubeflow_eks.settings.cluster import GPU, GROUP_LABEL
+from tests.programs.echo import echo
 from tests.programs.runner.pod_inputs import ROOM
 from tests.programs.runner.world import eventually
 from tests.programs.stack import MEMBER, OUTSIDER, SETTINGS, TEAM
+from tests.programs.test_controllers import create_as, example
 from tests.stacks import config_of
 
 pytestmark = pytest.mark.programs
@@ -76,7 +80,11 @@ class Team:
         return "\n".join(line for line in self.kubectl("get", "workloads", "-o", columns).splitlines() if name in line)
 
     def stop(self):
-        self.kubectl("delete", "trainjobs,jobs,notebooks", "--field-selector=metadata.name!=first")
+        self.kubectl(
+            "delete",
+            "experiments.kubeflow.org,inferenceservices,tensorboards,pvcviewers,trainjobs,jobs,notebooks",
+            "--field-selector=metadata.name!=first",
+        )
         for pod in self.placed("gpu-") + self.placed("cpu-"):
             self.kubectl("delete", "pod", pod.name, "--ignore-not-found")
         eventually(lambda: not self.explanation("gpu-"), self.explanation, 120)
@@ -163,3 +171,70 @@ def test_a_bare_pod_on_a_group_with_no_shares_counts_against_the_ceiling(teams):
     team.waits("gpu-16th", "kubeflow-eks/gpus")
     team.kubectl("delete", "job/gpu-most")
     team.runs("gpu-16th", 1)
+
+
+def test_a_trial_and_a_pipelines_step_wait_while_every_gpu_is_held_and_then_run(platform, teams, sdk):
+    platform.needs("katib-controller", "katib-db-manager", "file-metrics-collector", "suggestion-goptuna")
+    ours, theirs = teams
+    for team, name, gpus, group in (
+        (ours, "a", 8, "h100"),
+        (theirs, "b", 8, "h100"),
+        (theirs, "c", 1, "small"),
+        (theirs, "d", 1, "small"),
+    ):
+        team.notebook(f"gpu-{name}", gpus, group)
+        team.runs(f"gpu-{name}", 1)
+    experiment = example("tune")
+    experiment["metadata"]["name"] = "gpu-tune"
+    (trial,) = experiment["spec"]["trialTemplate"]["trialSpec"]["spec"]["template"]["spec"]["containers"]
+    trial["resources"] = {"limits": {GPU: 1}}
+    create_as(platform, MEMBER, experiment)
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(sdk, MEMBER, "gpu")
+        try:
+            for name in ("job-gpu-tune", "pod-gpu-step"):
+                ours.waits(name, "insufficient unused quota")
+            assert [pod.name for pod in ours.placed("gpu-") if GPU in str(pod.spec["containers"])] == ["gpu-a-0"]
+        finally:
+            ours.kubectl("delete", "notebook/gpu-a")
+    assert run.result()["state"] == "SUCCEEDED"
+    eventually(lambda: holds(platform.world.get("experiment", "gpu-tune", TEAM), "Succeeded"))
+
+
+def test_a_model_holds_its_gpu_in_the_queue_that_is_never_preempted(platform, teams):
+    platform.needs("kserve-controller", "serving/cmd", "net-istio")
+    ours, _ = teams
+    server = echo(platform, 8080, "kserve-container") | {"resources": {"limits": {GPU: 1}}}
+    ours.create("serving.kserve.io/v1beta1", "InferenceService", "gpu-model", {"predictor": {"containers": [server]}})
+    (pod,) = ours.runs("gpu-model", 1)
+    assert pod.item["metadata"]["labels"]["kueue.x-k8s.io/queue-name"] == "steady"
+
+
+def test_tensorboard_and_browse_follow_a_volume_to_its_notebooks_gpu_node(platform, teams):
+    platform.needs("tensorboard-controller", "pvcviewer-controller")
+    ours, _ = teams
+    disk = {"accessModes": ["ReadWriteOnce"], "storageClassName": "none"}
+    platform.world.apply(
+        new(
+            "v1",
+            "PersistentVolume",
+            None,
+            "home",
+            spec=disk | {"capacity": {"storage": "1Gi"}, "hostPath": {"path": "/none"}},
+        )
+    )
+    ours.create(
+        "v1",
+        "PersistentVolumeClaim",
+        "home",
+        disk | {"volumeName": "home", "resources": {"requests": {"storage": "1Gi"}}},
+    )
+    volumes = {"volumes": [{"name": "home", "persistentVolumeClaim": {"claimName": "home"}}]}
+    ours.create("kubeflow.org/v1", "Notebook", "gpu-home", {"template": {"spec": _pod(1, "h100") | volumes}})
+    (notebook,) = ours.runs("gpu-home", 1)
+
+    board = "tensorboard.kubeflow.org/v1alpha1", "Tensorboard", "board", {"logspath": "pvc://home/logs"}
+    ours.create(*board, labels={"beside-notebook": "true"})
+    ours.create("kubeflow.org/v1alpha1", "PVCViewer", "home", {"pvc": "home", "rwoScheduling": True})
+    for name in ("board", "pvcviewer-home"):
+        assert eventually(lambda name=name: ours.placed(name))[0].spec["nodeName"] == notebook.spec["nodeName"]

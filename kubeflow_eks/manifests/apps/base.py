@@ -1,4 +1,4 @@
-"""What everything else stands on, and what runs no pod: namespaces, roles, Istio's CRDs and the StorageClass."""
+"""What everything else stands on, and what runs no pod: namespaces, roles and Istio's CRDs."""
 
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
@@ -19,7 +19,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         catalog.load("oauth2-proxy").take("Namespace"),
         shared.take("Namespace", "kubeflow"),
         shared.take("NetworkPolicy", "default-allow-same-namespace"),
-        [_storage_class(settings.encryption.key_arn), _about()],
+        [_about()],
     )
 
 
@@ -32,18 +32,3 @@ def _about() -> Object:
     """Says which Kubeflow this is. The image is for `smoke`, and is named here so that it is mirrored too."""
     data = {"kubeflowVersion": pinned_sources()["kubeflow"].version, "shellImage": SHELL_IMAGE}
     return new("v1", "ConfigMap", "kubeflow", ABOUT, data=data)
-
-
-def _storage_class(key_arn: str | None) -> Object:
-    return new(
-        "storage.k8s.io/v1",
-        "StorageClass",
-        None,
-        "gp3",
-        annotations={"storageclass.kubernetes.io/is-default-class": "true"},
-        provisioner="ebs.csi.aws.com",
-        parameters={"type": "gp3", "encrypted": "true"} | ({"kmsKeyId": key_arn} if key_arn else {}),
-        # A volume is then made in the zone where its pod can run.
-        volumeBindingMode="WaitForFirstConsumer",
-        allowVolumeExpansion=True,
-    )

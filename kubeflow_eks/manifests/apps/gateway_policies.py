@@ -4,21 +4,29 @@ A request with no token goes to oauth2-proxy, which adds the session's. One that
 every limit is repeated here, on the token's claims.
 """
 
-from collections.abc import Sequence
+from pathlib import Path
 
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.istio import GATEWAY_PODS
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.objects import new
-from kubeflow_eks.manifests.policies import authorization_policy
+from kubeflow_eks.manifests.policies import (
+    BEFORE_ROUTING,
+    authorization_policy,
+    claim,
+    header,
+    lua_filter,
+    request_authentication,
+)
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.access import LoginSettings
 
 USER_HEADER = "kubeflow-userid"
 CI_ACCOUNT = "pipelines-ci"
 CI_AUDIENCE = "kubeflow-ci"
+COOKIE = "oauth2_proxy_kubeflow"
 
 _NAMESPACE = "istio-system"
+_CREDENTIALS = Path(__file__).with_name("gateway_credentials.lua")
 
 
 def groups_claim(login: LoginSettings) -> str:
@@ -32,30 +40,42 @@ def teams_with_ci(settings: Settings) -> list[str]:
 def gateway_policies(settings: Settings) -> list[Object]:
     login = settings.login
     issuers = [_accept(tokens.LOGIN_ISSUER, tokens.LOGIN_CLIENT_ID, identity="email")]
-    addresses = [f"*@{domain}" for domain in login.allowed_domains] or ["*"]
+    models_check_tokens = settings.apps.kserve.is_confined
     refusals = [
         {"from": [{"source": {"notRequestPrincipals": ["*"]}}], "to": _anywhere_but("/oauth2/*")},
-        _unless(tokens.LOGIN_ISSUER, "email", addresses),
+        _unless(tokens.LOGIN_ISSUER, claim("email", "*")),
         # Model Registry's page believes this header, and no claim overwrites it.
-        {"when": [{"key": "request.headers[kubeflow-groups]", "values": ["*"]}]},
+        {"when": [header("kubeflow-groups", "*")]},
     ]
+    if login.allowed_domains:
+        # The header has the claim, in lower case.
+        addresses = (f"*@{domain}" for domain in login.allowed_domains)
+        refusals.append(_unless(tokens.LOGIN_ISSUER, header(USER_HEADER, *addresses)))
     if login.allowed_groups:
-        refusals.append(_unless(tokens.LOGIN_ISSUER, groups_claim(login), login.allowed_groups))
-    if accounts := [f"system:serviceaccount:{team}:{CI_ACCOUNT}" for team in teams_with_ci(settings)]:
+        refusals.append(_unless(tokens.LOGIN_ISSUER, claim(groups_claim(login), *login.allowed_groups)))
+    if accounts := {team: f"system:serviceaccount:{team}:{CI_ACCOUNT}" for team in teams_with_ci(settings)}:
         issuers.append(_accept(tokens.CLUSTER_ISSUER, CI_AUDIENCE, identity="sub"))
-        refusals.append(_unless(tokens.CLUSTER_ISSUER, "sub", accounts))
-        refusals.append({"when": [_issued_by(tokens.CLUSTER_ISSUER)], "to": _anywhere_but("/pipeline/apis/*")})
+        refusals.append(_unless(tokens.CLUSTER_ISSUER, claim("sub", *accounts.values())))
+        for team, account in accounts.items():
+            paths = ["/pipeline/apis/*", *[f"/serving/{team}/*"] * models_check_tokens]
+            its_token = [claim("iss", tokens.CLUSTER_ISSUER), claim("sub", account)]
+            refusals.append({"when": its_token, "to": _anywhere_but(*paths)})
 
     without_token = {"key": "request.headers[authorization]", "notValues": ["*"]}
     ask_the_proxy = authorization_policy(
         _NAMESPACE, "sign-in", [{"to": _anywhere_but("/oauth2/*"), "when": [without_token]}], GATEWAY_PODS, "CUSTOM"
     )
     ask_the_proxy["spec"]["provider"] = {"name": "oauth2-proxy"}
-    check_tokens = {"selector": {"matchLabels": GATEWAY_PODS}, "jwtRules": issuers}
+    constants: dict[str, str | bool] = {
+        "HOST": tokens.HOST,
+        "COOKIE": COOKIE,
+        "MODELS_CHECK_TOKENS": models_check_tokens,
+    }
     return [
         ask_the_proxy,
-        new("security.istio.io/v1", "RequestAuthentication", _NAMESPACE, "tokens", spec=check_tokens),
+        request_authentication(_NAMESPACE, "tokens", issuers, GATEWAY_PODS),
         authorization_policy(_NAMESPACE, "require-token", refusals, GATEWAY_PODS, "DENY"),
+        lua_filter("credentials", GATEWAY_PODS, BEFORE_ROUTING, _CREDENTIALS.read_text(encoding="utf-8"), **constants),
     ]
 
 
@@ -71,14 +91,10 @@ def _accept(issuer: str, audience: str, identity: str) -> Object:
     }
 
 
-def _issued_by(issuer: str) -> Object:
-    return {"key": "request.auth.claims[iss]", "values": [issuer]}
+def _unless(issuer: str, condition: Object) -> Object:
+    return {"when": [claim("iss", issuer), {"key": condition["key"], "notValues": condition["values"]}]}
 
 
-def _unless(issuer: str, claim: str, values: Sequence[str]) -> Object:
-    return {"when": [_issued_by(issuer), {"key": f"request.auth.claims[{claim}]", "notValues": list(values)}]}
-
-
-def _anywhere_but(path: str) -> list[Object]:
+def _anywhere_but(*paths: str) -> list[Object]:
     # On a model's own host, every path leads to the model.
-    return [{"operation": {"notPaths": [path]}}, {"operation": {"notHosts": [tokens.HOST]}}]
+    return [{"operation": {"notPaths": list(paths)}}, {"operation": {"notHosts": [tokens.HOST, f"{tokens.HOST}:443"]}}]

@@ -1,12 +1,14 @@
 """Istio: istiod, its CNI plugin and the gateway's pods."""
 
 import json
+from copy import deepcopy
 
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
+from kubeflow_eks.manifests.config_maps import document
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.images import images_in, with_images
-from kubeflow_eks.manifests.objects import Objects, StaleEdit, annotate, new
+from kubeflow_eks.manifests.objects import Objects, StaleEdit, annotate, group_of, new
 from kubeflow_eks.manifests.workloads import spread_over_zones
 from kubeflow_eks.settings import Settings
 
@@ -16,6 +18,7 @@ GATEWAY_PODS = {"app": GATEWAY}
 GATEWAY_PORT = 8080
 GATEWAY_HEALTH_PORT = 15021
 
+_WITH_ISTIOD = "kubeflow-eks/with-istiod"
 _CLOSED_HUB, _HUB = "registry.istio.io/release/", "docker.io/istio/"
 _BEHIND_THE_LOAD_BALANCER = {
     # Envoy would otherwise overwrite X-Forwarded-Proto, and apps such as RStudio would redirect to plain HTTP.
@@ -30,12 +33,33 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     # The gateway's only listener comes with the sign-in policies.
     objects.take("Gateway", GATEWAY)
     objects.take("Sidecar", "ml-pipeline-ui-exception", "notebook-controller-exception")
+    _validate_everything(objects)
+    with document(objects.get("ConfigMap", "istio"), "mesh") as mesh:
+        for provider in mesh.get("extensionProviders", ()):
+            # No app reads it, and 150 groups make it longer than their servers take.
+            provider["envoyExtAuthzHttp"]["headersToUpstreamOnAllow"].remove("x-auth-request-groups")
     gateway_pod = objects.get("Deployment", GATEWAY)["spec"]["template"]
     annotate(gateway_pod, {"proxy.istio.io/config": json.dumps(_BEHIND_THE_LOAD_BALANCER)})
     if settings.redundant:
         for name in ("istiod", GATEWAY):
             objects.get("HorizontalPodAutoscaler", name)["spec"]["minReplicas"] = 2
             objects.add(keep_available(objects.get("Deployment", name)))
+
+
+def _validate_everything(objects: Objects) -> None:
+    """Upstream's webhook checks only what has a revision's label. One bad route makes a gateway reject them all."""
+    webhooks = objects.get("ValidatingWebhookConfiguration", "istio-validator-istio-system")["webhooks"]
+    (elsewhere,) = webhooks
+    del elsewhere["objectSelector"]
+    webhooks.append(at_home := deepcopy(elsewhere) | {"name": "root.validation.istio.io"})
+    for webhook, operator in ((elsewhere, "NotIn"), (at_home, "In")):
+        home = {"key": "kubernetes.io/metadata.name", "operator": operator, "values": ["istio-system"]}
+        webhook["namespaceSelector"] = {"matchExpressions": [home]}
+    # What comes with istiod cannot wait for it. The label counts only here: KServe copies a member's to its routes.
+    at_home["objectSelector"] = {"matchExpressions": [{"key": _WITH_ISTIOD, "operator": "DoesNotExist"}]}
+    for item in objects:
+        if group_of(item).endswith("istio.io"):
+            item["metadata"].setdefault("labels", {})[_WITH_ISTIOD] = "true"
 
 
 def load_istio(catalog: Catalog, part: str) -> Objects:

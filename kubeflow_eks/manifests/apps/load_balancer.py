@@ -59,6 +59,9 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     controller = layout.releases[CHART.name] = catalog.load(CHART)
     layout.give_role(controller.get("ServiceAccount", CHART.name), "targets", *_RIGHTS)
     controller.get("Deployment", CHART.name)["spec"]["replicas"] = 2 if settings.redundant else 1
+    # A new pod of the gateway is then not ready, and the old one stays, until the load balancer finds it healthy.
+    labels = layout.releases["base"].get("Namespace", "istio-system")["metadata"]["labels"]
+    labels["elbv2.k8s.aws/pod-readiness-gate-inject"] = "enabled"
     binding = {
         "targetGroupARN": tokens.TARGET_GROUP,
         "targetType": "ip",

@@ -7,7 +7,8 @@ from kubeflow_eks.manifests.apps.istio import reach_every_namespace
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.config_maps import replace_data, replace_fields
-from kubeflow_eks.manifests.objects import Objects
+from kubeflow_eks.manifests.documents import Object
+from kubeflow_eks.manifests.objects import Objects, new
 from kubeflow_eks.manifests.workloads import only_on
 from kubeflow_eks.settings import Settings
 from kubeflow_eks.settings.cluster import GPU, NodeGroups, NodeGroupSettings
@@ -26,6 +27,31 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         {"ENABLE_CULLING": "true" if options.idle_minutes else "false", "CULL_IDLE_TIME": str(options.idle_minutes)},
     )
     change_form(objects, _node_choices(settings.node_groups))
+
+
+def team_objects(team: str, groups: NodeGroups) -> list[Object]:
+    """A volume is on one node at a time, so what shows it must be able to follow its notebook to a tainted one."""
+    keys = {taint.key for group in groups.values() if group.architecture == "amd64" for taint in group.node_taints}
+    tolerations = [{"key": key, "operator": "Exists"} for key in sorted(keys)]
+    # No label tells a TensorBoard's pod from any other, so its form offers this one.
+    viewers = {
+        "browse-any-node": (
+            "Always on: Browse follows a volume to its node",
+            {"app.kubernetes.io/part-of": "pvc-viewer"},
+        ),
+        "beside-notebook": ("TensorBoard: run beside a GPU notebook", {"beside-notebook": "true"}),
+    }
+    return [
+        new(
+            "kubeflow.org/v1alpha1",
+            "PodDefault",
+            team,
+            name,
+            spec={"desc": desc, "selector": {"matchLabels": labels}, "tolerations": tolerations},
+        )
+        for name, (desc, labels) in viewers.items()
+        if tolerations
+    ]
 
 
 def change_form(objects: Objects, fields: Mapping[str, object]) -> None:

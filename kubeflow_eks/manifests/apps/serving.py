@@ -3,6 +3,7 @@
 import json
 
 from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests.apps import model_access
 from kubeflow_eks.manifests.apps.base import network_policies
 from kubeflow_eks.manifests.apps.istio import load_istio
 from kubeflow_eks.manifests.apps.layout import Layout
@@ -10,13 +11,12 @@ from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.config_maps import replace_data, replace_fields
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import Objects, dig
-from kubeflow_eks.manifests.policies import authorization_policy, network_policy
+from kubeflow_eks.manifests.policies import network_policy
 from kubeflow_eks.manifests.registry import Registry
 from kubeflow_eks.manifests.sources import pinned_sources
 from kubeflow_eks.settings import Settings
 
 _LOCAL_GATEWAY = "cluster-local-gateway"
-_QUEUE_PROXY_PORTS = ["8012", "8013"]
 # KServe's own program, but for its HeadBucket call. That needs the right to list a whole bucket, other teams' keys too.
 INITIALIZER = """\
 import runpy
@@ -33,19 +33,14 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         return
     layout.releases["knative"] = _knative(catalog, settings.ingress.host)
     _leave_tags_to_the_nodes(layout.releases["knative"], settings)
+    if settings.apps.kserve.is_confined:
+        model_access.confine(layout.releases["knative"])
     # Apart, so that KServe need not wait for Knative's pods.
     layout.releases["knative-crds"] = Objects(layout.releases["knative"].take("CustomResourceDefinition"))
     kserve = layout.releases["kserve"] = _kserve(catalog)
     # They need KServe's own CRDs and webhook.
     runtimes = kserve.take("ClusterServingRuntime") + kserve.take("ClusterStorageContainer")
     layout.releases["kserve-runtimes"] = Objects(runtimes)
-
-
-def team_objects(team: str) -> list[Object]:
-    """The Profile's own policy lets no request through Knative reach a model."""
-    # From anyone: the activator calls a pod's own address, so without mutual TLS and with no identity to match.
-    rule = {"to": [{"operation": {"ports": _QUEUE_PROXY_PORTS}}]}
-    return [authorization_policy(team, "allow-knative", [rule])]
 
 
 def _knative(catalog: Catalog, host: str | None) -> Objects:

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from kubeflow_eks.manifests import tokens
 from kubeflow_eks.manifests.apps.external_secrets import external_secret, remote
-from kubeflow_eks.manifests.apps.gateway_policies import gateway_policies, groups_claim
+from kubeflow_eks.manifests.apps.gateway_policies import COOKIE, gateway_policies, groups_claim
 from kubeflow_eks.manifests.apps.istio import keep_available
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
@@ -106,7 +106,7 @@ def _configuration(login: LoginSettings) -> dict[str, Any]:
         "set_xauthrequest": True,
         # The pages' background calls get 401, not a sign-in page.
         "api_routes": ["/api/", "/apis/", "^/ml_metadata"],
-        "cookie_name": "oauth2_proxy_kubeflow",
+        "cookie_name": COOKIE,
         "cookie_samesite": "lax",
         "cookie_expire": "24h",
         # Well inside an ID token's life, or Istio would refuse the token while the cookie is still good.

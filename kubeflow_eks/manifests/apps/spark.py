@@ -5,7 +5,7 @@ from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import Objects, new
-from kubeflow_eks.manifests.policies import as_subject, for_members, role, role_binding
+from kubeflow_eks.manifests.policies import as_subject, authorization_policy, for_members, role, role_binding
 from kubeflow_eks.settings import Settings
 
 
@@ -15,14 +15,35 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         sessions = for_members("kubeflow-spark-connect", "sparkoperator.k8s.io", "sparkconnects")
         policies = network_policies(catalog, "spark-operator-webhook")
         layout.releases["spark"] = Objects(catalog.load("spark"), policies, [sessions])
+        # Executors call each other's own addresses, on any port, and a sidecar would refuse that.
+        executors = {"key": "spark-role", "operator": "NotIn", "values": ["executor"]}
+        for webhook in layout.releases["istio"].get("MutatingWebhookConfiguration", "istio-sidecar-injector")[
+            "webhooks"
+        ]:
+            webhook["objectSelector"]["matchExpressions"].append(executors)
 
 
 def team_objects(team: str) -> list[Object]:
-    """The account that the operator's examples name, and a driver's rights over its executors."""
+    """The account that the operator's examples name, a driver's rights over its executors, and their way to it."""
     account, name = new("v1", "ServiceAccount", team, "spark-operator-spark"), "kubeflow-spark-driver"
     rule = {
         "apiGroups": [""],
         "resources": ["configmaps", "persistentvolumeclaims", "pods", "services"],
         "verbs": ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"],
     }
-    return [account, role(team, name, rule), role_binding(team, name, "Role", name, as_subject(account))]
+    # Its sidecar still guards a driver's page, and the port on which a session takes code.
+    from_executors = [
+        authorization_policy(
+            team, f"kubeflow-spark-{kind}", [{"to": [{"operation": {"ports": ["7078", "7079"]}}]}], {"spark-role": kind}
+        )
+        for kind in ("driver", "connect-server")
+    ]
+    rights = [role(team, name, rule), role_binding(team, name, "Role", name, as_subject(account))]
+    pods = {"matchExpressions": [{"key": "spark-role", "operator": "Exists"}]}
+    neighbours = {"podSelector": pods, "policyTypes": ["Ingress"], "ingress": [{"from": [{"podSelector": {}}]}]}
+    return [
+        account,
+        *rights,
+        *from_executors,
+        new("networking.k8s.io/v1", "NetworkPolicy", team, "kubeflow-spark", spec=neighbours),
+    ]

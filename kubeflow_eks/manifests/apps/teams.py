@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 
 from kubeflow_eks.manifests import tokens
-from kubeflow_eks.manifests.apps import model_registry, serving, spark, team_people, team_secrets
+from kubeflow_eks.manifests.apps import (
+    model_access,
+    model_registry,
+    notebooks,
+    spark,
+    team_people,
+    team_pods,
+    team_secrets,
+)
+from kubeflow_eks.manifests.apps.addresses import lowered
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.apps.pipelines import UI
 from kubeflow_eks.manifests.apps.team_pipelines import (
@@ -45,7 +54,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     for name, team in settings.teams.items():
         # The controller leaves a namespace alone, in silence, unless this annotation names the Profile's owner.
         namespace = new(
-            "v1", "Namespace", None, name, labels=dict(_NAMESPACE_LABELS), annotations={"owner": team.owner}
+            "v1", "Namespace", None, name, labels=dict(_NAMESPACE_LABELS), annotations={"owner": lowered(team.owner)}
         )
         # Training jobs, trials and models run as this account unless they name another.
         default = new("v1", "ServiceAccount", name, DEFAULT_ACCOUNT, annotations={PATCH: "true"})
@@ -55,6 +64,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         objects = layout.releases[release_name(name)] = Objects(
             [_with_teams_rights(new("v1", "ServiceAccount", name, EDITOR), team), _default_requests(name)],
             team_people.team_objects(name, settings, layout.directory),
+            team_pods.team_objects(name),
             team_secrets.team_objects(name, team),
         )
         if settings.apps.pipelines:
@@ -62,12 +72,14 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
             objects.add(*pipelines_settings(name, frontend["image"]), *(ci_access(name) if team.ci_role_arns else ()))
             argo = layout.releases["pipelines"].get("ConfigMap", "workflow-controller-configmap")
             layout.offer(release_name(name), log_archive(name, argo))
+        if settings.apps.notebooks:
+            objects.add(*notebooks.team_objects(name, settings.node_groups))
         if settings.apps.spark:
             account, *rights = spark.team_objects(name)
             layout.offer(release_name(name), _with_teams_rights(account, team))
             objects.add(*rights)
         if settings.apps.kserve:
-            objects.add(*serving.team_objects(name))
+            objects.add(*model_access.team_objects(name, settings, layout.directory))
         if settings.apps.model_registry:
             objects.add(*model_registry.team_objects(name))
 
@@ -104,7 +116,7 @@ def _profile(name: str, team: TeamSettings, has_queues: bool) -> Object:
         # While finalizing, the controller makes again what a foreground deletion has just removed.
         "pulumi.com/deletionPropagationPolicy": "background",
     }
-    spec = {"owner": {"kind": "User", "name": team.owner}, "resourceQuotaSpec": {"hard": _limits(quota)}}
+    spec = {"owner": {"kind": "User", "name": lowered(team.owner)}, "resourceQuotaSpec": {"hard": _limits(quota)}}
     return new("kubeflow.org/v1", "Profile", None, name, annotations=annotations, spec=spec)
 
 

@@ -9,6 +9,7 @@ from kubeflow_eks.operate.live_objects import annotations_of, condition, holds, 
 from kubeflow_eks.operate.status.causes import Cause, Causes, cause
 from kubeflow_eks.operate.status.secrets import of_missing
 from kubeflow_eks.operate.status.snapshot import Snapshot
+from kubeflow_eks.operate.status.volumes import claims_of, held_elsewhere
 
 if TYPE_CHECKING:
     from kubeflow_eks.operate.status.diagnosis import Diagnosis
@@ -31,7 +32,7 @@ def of_pod(diagnosis: "Diagnosis", pod: Object) -> Causes:
     if holds(pod, "Ready"):
         yield from _sidecar(diagnosis.cluster, pod)
     elif not pod["spec"].get("nodeName"):
-        yield from _claims(diagnosis, pod) or [_unscheduled(pod)]
+        yield from _claims(diagnosis, pod) or [_unscheduled(pod), *held_elsewhere(diagnosis.cluster, pod)]
     elif dig(pod, "status", "reason") != "Evicted":
         node = diagnosis.cluster.get("Node", pod["spec"]["nodeName"])
         yield from (
@@ -43,8 +44,7 @@ def of_pod(diagnosis: "Diagnosis", pod: Object) -> Causes:
 
 def _claims(diagnosis: "Diagnosis", pod: Object) -> list[Cause]:
     namespace, found = pod["metadata"]["namespace"], []
-    names = (dig(each, "persistentVolumeClaim", "claimName") for each in pod["spec"].get("volumes", ()))
-    for name in filter(None, names):
+    for name in claims_of(pod):
         if claim := diagnosis.cluster.get("PersistentVolumeClaim", namespace, name):
             found += diagnosis.causes(claim)
         else:
@@ -95,7 +95,7 @@ def _not_started(diagnosis: "Diagnosis", pod: Object) -> list[Cause]:
         message = cluster.warning(pod, "Unhealthy") or "no probe has passed yet"
         return [cause(pod, f"runs, but is not ready: {message}", f"Read `kubectl logs {kubectl_name(pod)}`.")]
     if message := cluster.warning(pod, "FailedMount", "FailedAttachVolume"):
-        found = _absent(diagnosis, pod, message) or _claims(diagnosis, pod)
+        found = _absent(diagnosis, pod, message) or _claims(diagnosis, pod) or held_elsewhere(cluster, pod)
         return found or [cause(pod, f"cannot mount a volume: {message}", _describe(pod))]
     if message := cluster.warning(pod, "FailedCreatePodSandBox", "NetworkNotReady"):
         fix = "Check that its subnet has free addresses, and that aws-node and istio-cni-node run on its node."

@@ -1,16 +1,21 @@
-"""Why a claim has no volume."""
+"""Why a claim has no volume, or a pod cannot have its claim's."""
 
 from typing import TYPE_CHECKING
 
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.operate.live_objects import annotations_of, kubectl_name
-from kubeflow_eks.operate.status.causes import Causes, cause
+from kubeflow_eks.operate.status.causes import Cause, Causes, cause
+from kubeflow_eks.operate.status.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from kubeflow_eks.operate.status.diagnosis import Diagnosis
 
 _EBS = "ebs.csi.aws.com"
+_SHARE_A_NODE = (
+    "Delete the TensorBoard or close Browse, and start the notebook first. "
+    "Then make the TensorBoard again, with the configuration that runs it beside a GPU notebook."
+)
 
 
 def of_claim(diagnosis: "Diagnosis", claim: Object) -> Causes:
@@ -37,3 +42,22 @@ def of_claim(diagnosis: "Diagnosis", claim: Object) -> Causes:
     said = cluster.warning(claim, "ProvisioningFailed") or "its volume is being made"
     driver = diagnosis.of_controller("kube-system", "ebs-csi-controller") if is_ebs else []
     yield from driver or [cause(claim, f"is not bound: {said}", describe)]
+
+
+def held_elsewhere(cluster: Snapshot, pod: Object) -> list[Cause]:
+    """A volume that one node has, and a pod that waits for it on another, or has found no node."""
+    namespace, found = pod["metadata"]["namespace"], []
+    for name in claims_of(pod):
+        if dig(cluster.get("PersistentVolumeClaim", namespace, name), "spec", "accessModes") != ["ReadWriteOnce"]:
+            continue
+        for other in cluster.all("Pod", namespace=namespace):
+            is_elsewhere = other["spec"].get("nodeName") != pod["spec"].get("nodeName")
+            if is_elsewhere and dig(other, "status", "phase") == "Running" and name in claims_of(other):
+                problem = f"waits for the volume {name}, which {other['metadata']['name']} holds on another node"
+                found.append(cause(pod, problem, _SHARE_A_NODE))
+    return found
+
+
+def claims_of(pod: Object) -> list[str]:
+    names = (dig(each, "persistentVolumeClaim", "claimName") for each in pod["spec"].get("volumes", ()))
+    return [name for name in names if name]

@@ -113,11 +113,11 @@ def _covers(webhook: Object, group: str, plural: str) -> bool:
 def _selects(webhook: Object, request: _Request) -> bool:
     """`matchConditions` can only narrow a match, so leaving them out errs towards a need."""
     around = request.namespace_labels
-    in_scope = around is None or _matches(webhook.get("namespaceSelector") or {}, around)
-    return in_scope and _matches(webhook.get("objectSelector") or {}, request.labels)
+    in_scope = around is None or matches(webhook.get("namespaceSelector") or {}, around)
+    return in_scope and matches(webhook.get("objectSelector") or {}, request.labels)
 
 
-def _matches(selector: Object, labels: Labels) -> bool:
+def matches(selector: Object, labels: Labels) -> bool:
     def holds(term: Object) -> bool:
         operator, key = term.get("operator"), term.get("key", "")
         found = key in labels if operator in ("Exists", "DoesNotExist") else labels.get(key) in term.get("values", ())

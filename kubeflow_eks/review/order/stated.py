@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kubeflow_eks.manifests.apps import addresses
 from kubeflow_eks.manifests.apps.database import job_name, migration_name
 from kubeflow_eks.manifests.stores import mlflow_user
 from kubeflow_eks.review.order.contents import Contents
@@ -44,6 +45,7 @@ _OBJECTS = (
         "Deployment oauth2-proxy/oauth2-proxy",
         "sends traffic to the gateway, which must have its sign-in by then",
     ),
+    ("EnvoyFilter istio-system/addresses", "Job kubeflow/lower-addresses", "would lock out contributors with capitals"),
     (
         "Job kube-system/external-dns-clean-up",
         "CustomResourceDefinition virtualservices.networking.istio.io",
@@ -70,6 +72,13 @@ def stated_needs(contents: Contents) -> Iterator[Need]:
         taken = contents.named("ServiceAccount", profile.name, "default-editor")
         for item in (*contents.named("Namespace", "", profile.name), *taken):
             yield from need_of_each(profile.resource, [item.resource], f"its controller would make {item} first")
+        team = contents.plan.settings and contents.plan.settings.teams.get(profile.name)
+        for job in (
+            contents.named("Job", "kubeflow", addresses.JOB) if team and addresses.may_have_capitals(team) else ()
+        ):
+            yield from need_of_each(
+                job.resource, [profile.resource], f"{profile} must name its people in lower case first"
+            )
     for queue in contents.of_kind("ClusterQueue"):
         names = [flavor["name"] for group in queue.get("spec", "resourceGroups") or () for flavor in group["flavors"]]
         flavors = (item.resource for name in names for item in contents.named("ResourceFlavor", "", name))

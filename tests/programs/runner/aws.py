@@ -32,7 +32,15 @@ class Call:
 
 
 def host_names(region):
-    around = ("", "s3.", f"{region}.", f"s3.{region}.", f"dualstack.{region}.", f"s3.dualstack.{region}.")
+    around = (
+        "",
+        "s3.",
+        f"{region}.",
+        f"s3.{region}.",
+        f"dualstack.{region}.",
+        f"s3.dualstack.{region}.",
+        f"eks.{region}.",
+    )
     return [HUB, *(f"*.{part}amazonaws.com" for part in around)]
 
 
@@ -50,6 +58,11 @@ class AwsFront:
         config.alpn_protocols = ["http/1.1"]
         network.outside_names.append("*.amazonaws.com")
         network.start(serve(self._app, config, shutdown_trigger=asyncio.Event().wait, mode="asgi"))
+
+    def publish_keys(self, issuer, keys):
+        """As EKS does for its cluster's tokens."""
+        pages = {"/keys": keys, "/.well-known/openid-configuration": {"jwks_uri": f"{issuer}/keys"}}
+        self.other_hosts[issuer] = lambda _, target, *__: (200, {}, json.dumps(pages[target.partition("?")[0]]))
 
     @contextmanager
     def expecting_refusals(self):

@@ -15,6 +15,7 @@ from tests.programs.runner.pod_inputs import NotYet
 BUBBLEWRAP = Tool("bubblewrap", "0.11.1")
 
 _PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
+_ISTIO_GROUP = "1337"
 _PATIENCE = 20
 _SERVING = b"\x08\x01"
 # As a kubelet's probes, these trust any certificate.
@@ -81,7 +82,12 @@ class Container:
         _, _, uid, gid, _, home, _ = next((e for e in entries if user in e[:3:2]), ["", "", user, "0", "", "/", ""])
         gid = str(security.get("runAsGroup", group if group.isdigit() else gid))
 
-        words = [*pod.enter, BUBBLEWRAP.program("bwrap"), "--unshare-user", "--uid", uid, "--gid", gid]
+        own_group = []
+        if gid == _ISTIO_GROUP:
+            # Every container is one user to the kernel, so Istio's rules tell the proxy's connections by their group.
+            subprocess.run(["chgrp", "-hR", gid, image.root], check=True)
+            own_group = ["setpriv", f"--regid={gid}", "--keep-groups"]
+        words = [*pod.enter, *own_group, BUBBLEWRAP.program("bwrap"), "--unshare-user", "--uid", uid, "--gid", gid]
         words += ["--unshare-uts", "--hostname", pod.name[:63], "--overlay-src", image.root, "--tmp-overlay", "/"]
         words += (
             ["--bind", pod.shared_proc, "/proc"]

@@ -1,12 +1,13 @@
 """One machine, which is every node of its cluster. Its pods run their images' own programs."""
 
+import subprocess
 import threading
 import traceback
 from contextlib import suppress
 
 from kubeflow_eks.sandbox.cluster import kinds
 from kubeflow_eks.sandbox.cluster.api import ApiError
-from kubeflow_eks.sandbox.cluster.objects import is_terminating, now
+from kubeflow_eks.sandbox.cluster.objects import holds, is_terminating, now
 from kubeflow_eks.sandbox.cluster.view import View
 from tests.programs.runner.containers import Container
 from tests.programs.runner.network import HUB
@@ -14,8 +15,6 @@ from tests.programs.runner.pod_inputs import ROOM, NotYet, PodInputs
 
 NODE = "programs"
 _TICK = 0.3
-# What Istio injects needs its CNI plugin on the node.
-_MESH = ("istio-validation", "istio-proxy")
 
 
 class Node:
@@ -69,14 +68,13 @@ class Pod:
         self.folder = node.folder / self.namespace / f"{self.name}.{item['metadata']['uid'][:4]}"
         (self.folder / "proc").mkdir(parents=True)
         self.shared_proc = self.folder / "proc" if self.spec.get("shareProcessNamespace") else None
-        initial = (spec for spec in self.spec.get("initContainers", ()) if spec["name"] not in _MESH)
-        self.containers = [Container(self, spec, is_initial=True) for spec in initial]
+        self.containers = [Container(self, spec, is_initial=True) for spec in self.spec.get("initContainers", ())]
         self.containers += [Container(self, spec, is_initial=False) for spec in self.spec["containers"]]
         self.phase, self.obstacle, self._reported = "Pending", "", None
 
     @property
     def is_ready(self):
-        return all(each.is_ready for each in self.containers if not each.is_initial)
+        return all(each.is_ready for each in self.containers if not each.is_initial or each.policy == "Always")
 
     @property
     def restarts(self):
@@ -95,6 +93,7 @@ class Pod:
             with self.node.network.pod(self.shared_proc) as (self.address, self.enter):
                 self._addresses = {"podIP": self.address, "hostIP": HUB}
                 self.inputs = PodInputs(self.node, self.item | {"status": self._addresses}, self.folder)
+                self._send_traffic_to_the_sidecar()
                 while self.phase in ("Pending", "Running") and self._is_wanted():
                     self._step()
             while self._is_wanted():
@@ -104,6 +103,16 @@ class Pod:
                 self.node.api.delete(kinds.POD, self.item)
         except Exception:
             self.obstacle = f"The runner failed: {traceback.format_exc()}"
+
+    def _send_traffic_to_the_sidecar(self):
+        """Istio's CNI plugin would write the rules that this container then only checks."""
+        for check in (each.spec for each in self.containers if each.spec["name"] == "istio-validation"):
+            agent = self.node.images[check["image"]].root / "usr/local/bin/pilot-agent"
+            words = [word for word in check["args"] if word not in ("--run-validation", "--skip-rule-apply")]
+            subprocess.run([*self.enter, agent, *words], check=True, capture_output=True)
+            # No process here has the proxy's user, so this rule would hide its twin for the proxy's group.
+            by_user = "ISTIO_OUTPUT -o lo -m owner ! --uid-owner 1337 -j RETURN"
+            subprocess.run([*self.enter, "iptables", "-t", "nat", "-D", *by_user.split()], check=True)
 
     def _is_wanted(self):
         self.node.stopping.wait(_TICK)
@@ -132,7 +141,11 @@ class Pod:
         self._report(is_initialized)
 
     def _report(self, is_initialized):
-        conditions = {"Initialized": is_initialized, "ContainersReady": self.is_ready, "Ready": self.is_ready}
+        live = self.node.view.get(kinds.POD, self.namespace, self.name) or {}
+        is_ready = self.is_ready and all(
+            holds(live, gate["conditionType"]) for gate in self.spec.get("readinessGates", ())
+        )
+        conditions = {"Initialized": is_initialized, "ContainersReady": self.is_ready, "Ready": is_ready}
         status = self._addresses | {
             "phase": self.phase,
             "startTime": self.item["metadata"]["creationTimestamp"],

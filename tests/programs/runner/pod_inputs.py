@@ -64,6 +64,9 @@ class PodInputs:
             (volume,) = (volume for volume in self._volumes if volume["name"] == mount["name"])
             if not (source := self._folder / "volumes" / mount["name"] / mount.get("subPath", "")).exists():
                 source.mkdir(parents=True)
+            for outer, target, _ in found:  # A read-only volume must have the folder on which another is mounted.
+                if mount["mountPath"].startswith(f"{target.rstrip('/')}/") and source.is_dir():
+                    (outer / PurePosixPath(mount["mountPath"]).relative_to(target)).mkdir(parents=True, exist_ok=True)
             is_scratch = volume.keys() & {"emptyDir", "hostPath", "persistentVolumeClaim"}
             found.append((source, mount["mountPath"], bool(is_scratch) and not mount.get("readOnly")))
         return found

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from kubeflow_eks.manifests.objects import new
 from kubeflow_eks.operate.cluster import Cluster
 from kubeflow_eks.sandbox.cluster import kinds
 from kubeflow_eks.sandbox.cluster.authority import Authority
@@ -21,12 +22,24 @@ from tests.programs.runner.network import SERVICES, Network
 from tests.servers.https import write_certificate
 
 REGION = "eu-west-1"
+ISSUER = f"https://oidc.eks.{REGION}.amazonaws.com/id/kubeflow-dev"
 _AUDIT = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
     "omitStages": ["RequestReceived"],
     "rules": [{"level": "Metadata", "userGroups": ["system:serviceaccounts"]}],
 }
+# An API server on loopback does not publish its address. A sidecar that sees every namespace needs it.
+_API_SERVERS = new(
+    "discovery.k8s.io/v1",
+    "EndpointSlice",
+    "default",
+    "api-server",
+    labels={"kubernetes.io/service-name": "kubernetes"},
+    addressType="IPv4",
+    endpoints=[{"addresses": [str(SERVICES[1])]}],
+    ports=[{"name": "https", "port": 443}],
+)
 
 
 @dataclass(frozen=True)
@@ -68,6 +81,8 @@ def running_world(folder):
     (folder / "audit.json").write_text(json.dumps(_AUDIT))
     flags = {
         "service-cluster-ip-range": SERVICES,
+        "service-account-issuer": ISSUER,
+        "api-audiences": "https://kubernetes.default.svc",
         "audit-policy-file": folder / "audit.json",
         "audit-log-path": folder / "audit.log",
         # This etcd cannot serve the streamed lists that Argo would ask for.
@@ -85,10 +100,14 @@ def running_world(folder):
         emulator = Aws(f"http://{LOOPBACK}:{port}", REGION)
         aws = AwsFront(api, emulator, f"http://{LOOPBACK}:{port}")
         aws.serve(network, write_certificate(authority, folder, host_names(REGION)))
+        cluster = Cluster(kubeconfig.read_text())
+        aws.publish_keys(ISSUER, json.loads(cluster.kubectl("get", "--raw=/openid/v1/jwks")))
         node = Node(api, authority, network, REGION, folder / "pods")
         node.start()
         stack.callback(node.stopping.set)
-        yield World(folder, node, Cluster(kubeconfig.read_text()), emulator, aws)
+        world = World(folder, node, cluster, emulator, aws)
+        world.apply(_API_SERVERS)
+        yield world
 
 
 def eventually(look, explain=lambda: "it never happened", seconds=300):

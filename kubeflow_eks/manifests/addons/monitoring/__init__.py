@@ -6,7 +6,13 @@ from kubeflow_eks.manifests.addons.monitoring.chart import CHART, GRAFANA_SECRET
 from kubeflow_eks.manifests.addons.monitoring.dashboard import dashboard
 from kubeflow_eks.manifests.addons.monitoring.gpus import DCGM as DCGM
 from kubeflow_eks.manifests.addons.monitoring.gpus import gpu_objects
-from kubeflow_eks.manifests.addons.monitoring.scraping import NAMESPACE, expose_metrics, in_namespace, pod_monitor
+from kubeflow_eks.manifests.addons.monitoring.scraping import (
+    NAMESPACE,
+    expose_metrics,
+    gateway_metrics,
+    in_namespace,
+    pod_monitor,
+)
 from kubeflow_eks.manifests.apps.external_secrets import STORE, external_secret, remote
 from kubeflow_eks.manifests.apps.istio import GATEWAY_ACCOUNT, GATEWAY_PODS
 from kubeflow_eks.manifests.apps.layout import Layout
@@ -44,6 +50,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     layout.give_role(objects.get("ServiceAccount", "monitoring-alertmanager"), "alerts", publishing, *key)
     expose_metrics(layout)
     objects.add(pod_monitor(layout), alert_rules(), alert_routing(), dashboard(), *_grafana_behind_the_gateway())
+    objects.add(gateway_metrics())
 
     if any(group.gpus for group in settings.node_groups.values()):
         objects.add(*gpu_objects(catalog))
@@ -67,8 +74,6 @@ def _prometheus_size(options: MonitoringSettings) -> Object:
 def _grafana_behind_the_gateway() -> list[Object]:
     route = {
         "match": [{"uri": {"prefix": "/grafana/"}}, {"uri": {"exact": "/grafana"}}],
-        # Grafana would take the sign-in's token for an API key of its own, and refuse it.
-        "headers": {"request": {"remove": ["authorization"]}},
         "route": [{"destination": {"host": f"grafana.{NAMESPACE}.svc.cluster.local", "port": {"number": 80}}}],
     }
     routing = {"gateways": ["kubeflow/kubeflow-gateway"], "hosts": ["*"], "http": [route]}

@@ -13,6 +13,7 @@ GATEWAY_REQUESTS = 'reporter="source", source_workload="istio-ingressgateway"'
 _PLATFORM = f'namespace=~"{"|".join(sorted(SYSTEM_NAMESPACES - {"default"} | {"kube-system"}))}"'
 # A team's starting notebook or broken model is the team's affair.
 _TO_THE_PLATFORM = f"{GATEWAY_REQUESTS}, destination_service_{_PLATFORM}"
+_REJECTS = "pilot_total_xds_rejects"
 
 
 class _Alert(NamedTuple):
@@ -39,6 +40,15 @@ _ALERTS = (
         f'sum(rate(istio_requests_total{{{_TO_THE_PLATFORM}, response_code=~"5.."}}[5m]))'
         f" / sum(rate(istio_requests_total{{{_TO_THE_PLATFORM}}}[5m])) > 0.1",
         "{{ $value | humanizePercentage }} of the requests for Kubeflow's own pages and APIs fail.",
+    ),
+    _Alert(
+        "KubeflowGatewayRejectsConfiguration",
+        "critical",
+        "1m",
+        # The counter is born at 1, and does not say which proxy. The gauges do, but never fall.
+        f"count({_REJECTS} unless {_REJECTS} offset 1h or increase({_REJECTS}[1h]) > 0)"
+        ' and count({__name__=~"pilot_xds_[clr]ds_reject", node=~"istio-ingressgateway-.*"})',
+        "The gateway has rejected its routes or listeners, and a new pod of it would serve nothing. istiod's log says why.",
     ),
     _Alert(
         "KubeflowCertificateExpiring",

@@ -5,6 +5,7 @@ sidecar's agent fetch those metrics, and points the annotations at the agent's p
 following the annotations works for pods with and without a sidecar.
 """
 
+from kubeflow_eks.manifests.apps.istio import GATEWAY_PODS
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.documents import Object, to_yaml
 from kubeflow_eks.manifests.objects import annotate, dig, new
@@ -45,6 +46,12 @@ def expose_metrics(layout: Layout) -> None:
             ports = [_AGENT_PORT, *_DIRECT_PORTS.get(namespace, ())]
             prometheus = in_namespace(NAMESPACE, _PROMETHEUS_PODS)
             objects.add(network_policy(namespace, "allow-prometheus", {}, ports, [prometheus]))
+
+
+def gateway_metrics() -> Object:
+    """Upstream's mesh has no provider of metrics, so no proxy counts its requests. The gateway's are all that we use."""
+    spec = {"selector": {"matchLabels": GATEWAY_PODS}, "metrics": [{"providers": [{"name": "prometheus"}]}]}
+    return new("telemetry.istio.io/v1", "Telemetry", "istio-system", "gateway-metrics", spec=spec)
 
 
 def in_namespace(namespace: str, pods: dict[str, str]) -> Object:

@@ -104,6 +104,8 @@ class KubernetesProvider(provider_pb2_grpc.ResourceProviderServicer):
                 return Objects(self._programs, ("data",), ("binaryData",))
             case "core/v1:PersistentVolumeClaim":
                 return Objects(self._programs, ("spec", "storageClassName"), ("spec", "volumeName"))
+            case "storage.k8s.io/v1:StorageClass":
+                return Objects(self._programs, ("parameters",))
             case "core/v1:ServiceAccountPatch":
                 return Patches(self._programs)
             case kind if kind == "core/v1:Namespace" or _CUSTOM_RESOURCE.fullmatch(kind):

@@ -1,0 +1,48 @@
+"""The storage classes of EBS volumes."""
+
+import json
+
+from kubeflow_eks.manifests.apps.layout import Layout
+from kubeflow_eks.manifests.catalog import Catalog
+from kubeflow_eks.manifests.documents import Object
+from kubeflow_eks.manifests.objects import new
+from kubeflow_eks.settings import Settings
+
+TAGGED = "gp3-tagged"
+
+
+def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
+    parameters = {"type": "gp3", "encrypted": "true"}
+    parameters |= {"kmsKeyId": settings.encryption.key_arn} if settings.encryption.key_arn else {}
+    tags = {f"tagSpecification_{n}": _by_team(key, settings) for n, key in enumerate(teams_tag_keys(settings), 1)}
+    layout.releases["base"].add(_storage_class("gp3", parameters, is_default=not tags))
+    if tags:
+        # A class's parameters cannot change. Pulumi replaces a single object, where Helm would fail.
+        layout.singles.add(_storage_class(TAGGED, parameters | tags, is_default=True))
+
+
+def teams_tag_keys(settings: Settings) -> list[str]:
+    return sorted({key for team in settings.teams.values() for key in team.tags})
+
+
+def _by_team(key: str, settings: Settings) -> str:
+    """The EBS driver fills this Go template for each new volume."""
+    # A tag has no brace, so its value stays text.
+    values = {name: team.tags[key] for name, team in settings.teams.items() if key in team.tags}
+    cases = "{{else ".join(f'if eq .PVCNamespace "{name}"' + "}}" + value for name, value in values.items())
+    return key + "={{" + cases + "{{else}}" + settings.tags.get(key, "") + "{{end}}"
+
+
+def _storage_class(name: str, parameters: dict[str, str], is_default: bool) -> Object:
+    return new(
+        "storage.k8s.io/v1",
+        "StorageClass",
+        None,
+        name,
+        annotations={"storageclass.kubernetes.io/is-default-class": json.dumps(is_default)},
+        provisioner="ebs.csi.aws.com",
+        parameters=parameters,
+        # A volume is then made in the zone where its pod can run.
+        volumeBindingMode="WaitForFirstConsumer",
+        allowVolumeExpansion=True,
+    )

@@ -1,0 +1,72 @@
+"""Pods that say what reached them, and pods that make a call for a test. Both are the dashboard's Node.js."""
+
+import json
+
+import httpx
+
+from kubeflow_eks.manifests.objects import new
+from kubeflow_eks.manifests.workloads import NO_SIDECAR, container
+from tests.programs.runner.world import REGION, eventually
+from tests.stacks import object_of
+
+# Knative asks no registry about an image in the account's ECR.
+ECR = f"123456789012.dkr.ecr.{REGION}.amazonaws.com"
+API_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token"
+
+_ECHO = "require('http').createServer((q, r) => r.end(JSON.stringify(q.headers))).listen(process.argv[1])"
+_CALLER = """
+require('http').createServer((q, r) => {
+  const {url, headers, tokens} = JSON.parse(q.headers.call);
+  for (const [name, prefix, file] of tokens) headers[name] = prefix + require('fs').readFileSync(file);
+  require('http').get(url, {headers}, a => a.pipe(r.writeHead(a.statusCode))).on('error', e => r.writeHead(599).end());
+}).listen(7000)
+"""
+
+
+def in_ecr(platform, word):
+    images = platform.world.node.images
+    images[f"{ECR}/{word}:1"] = next(image for name, image in images.items() if word in name)
+    return f"{ECR}/{word}:1"
+
+
+def echo(platform, port, name="main"):
+    image = in_ecr(platform, "dashboard/dashboard")
+    return {
+        "name": name,
+        "image": image,
+        "command": ["node", "-e", _ECHO, str(port)],
+        "ports": [{"containerPort": port}],
+    }
+
+
+def ready_pod(platform, team, labels):
+    def pods():
+        return [pod for pod in platform.world.node.pods_of(team, labels) if pod.phase != "Deleted"]
+
+    return eventually(lambda: next((pod for pod in pods() if pod.is_ready), None), lambda: "\n".join(map(str, pods())))
+
+
+def answered(ask, status=200):
+    """The first answer with that status. Istio takes a moment to tell its proxies of a change."""
+    return eventually(lambda: (answer := ask()).status_code == status and answer, lambda: f"{ask()} {ask().text}", 90)
+
+
+class Caller:
+    """A pod of a team: like a pipeline's step, or with a sidecar, like a notebook."""
+
+    def __init__(self, platform, team, has_sidecar=False, **labels):
+        name = f"caller-{'meshed' if has_sidecar else 'step'}"
+        image = container(object_of(platform.plan, "Deployment", "dashboard"), "dashboard")["image"]
+        main = {"name": "main", "image": image, "command": ["node", "-e", _CALLER]}
+        spec = {"containers": [main | {"readinessProbe": {"tcpSocket": {"port": 7000}}}]}
+        labels |= {"app": name} | ({} if has_sidecar else NO_SIDECAR)
+        annotations = {"traffic.sidecar.istio.io/excludeInboundPorts": "7000"}
+        if not platform.world.get("pod", name, team):
+            platform.world.apply(new("v1", "Pod", team, name, labels=labels, annotations=annotations, spec=spec))
+        self._address = f"http://{ready_pod(platform, team, {'app': name}).address}:7000"
+
+    def get(self, url, headers=None, bearer=None, pod_token=None):
+        """`bearer` and `pod_token` name files of the pod."""
+        tokens = [each for each in (("authorization", "Bearer ", bearer), ("kubeflow-token", "", pod_token)) if each[2]]
+        call = json.dumps({"url": url, "headers": headers or {}, "tokens": tokens})
+        return httpx.get(self._address, headers={"call": call}, trust_env=False, timeout=120)

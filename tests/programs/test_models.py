@@ -1,0 +1,143 @@
+"""KServe, Knative and Istio: a model loads from its team's bucket, serves, and answers only its own callers."""
+
+import base64
+
+import pytest
+
+from kubeflow_eks.manifests.objects import new
+from kubeflow_eks.sandbox.cluster.objects import holds
+from tests.programs.echo import API_TOKEN, Caller, answered, echo, ready_pod
+from tests.programs.runner.world import eventually
+from tests.programs.stack import FRIEND, MEMBER, OUTSIDER, TEAM
+from tests.programs.test_controllers import create_as
+
+pytestmark = pytest.mark.programs
+
+FRIENDS_TOKEN = f"/var/run/secrets/models/{TEAM}/token"
+
+
+def serve(platform, model):
+    name = model["metadata"]["name"]
+    create_as(platform, MEMBER, model)
+
+    def look():
+        pods = platform.world.node.pods_of(TEAM, {"serving.kserve.io/inferenceservice": name})
+        return platform.world.get("inferenceservice", name, TEAM), *pods
+
+    eventually(lambda: holds(look()[0], "Ready"), lambda: "\n".join(map(str, [look()[0].get("status"), *look()[1:]])))
+
+
+def echoing(platform, name, **annotations):
+    spec = {"predictor": {"containers": [echo(platform, 8080, "kserve-container")], "minReplicas": 1}}
+    return new("serving.kserve.io/v1beta1", "InferenceService", TEAM, name, annotations=annotations, spec=spec)
+
+
+@pytest.fixture(scope="module")
+def serving(platform):
+    platform.needs("kserve-controller", "serving/cmd", "net-istio", "poddefaults")
+    yield
+    platform.world.cluster.kubectl("delete", "inferenceservices", "--all", f"--namespace={TEAM}")
+
+
+@pytest.fixture(scope="module", params=["by-activator", "direct"])
+def model(platform, serving, request):
+    """Knative takes its activator out of the path of a busy model, or of one that asks for no spare capacity."""
+    name, is_direct = request.param, request.param == "direct"
+    serve(
+        platform,
+        echoing(platform, name, **{"autoscaling.knative.dev/target-burst-capacity": "0" if is_direct else "-1"}),
+    )
+
+    def last_hop():
+        answer = platform.get(f"/serving/{TEAM}/{name}/x", MEMBER)
+        return answer.is_success and answer.json().get("x-forwarded-client-cert", "").endswith("/sa/activator")
+
+    answered(lambda: platform.get(f"/serving/{TEAM}/{name}/x", MEMBER))
+    eventually(lambda: last_hop() != is_direct, seconds=90)
+    return name
+
+
+def test_a_model_answers_its_teams_people_and_those_of_its_callers_and_sees_no_token(platform, model):
+    by_path, by_host = (f"/serving/{TEAM}/{model}/x", {}), ("/x", {"host": f"{model}-{TEAM}.{platform.host}"})
+    for path, headers in (by_path, by_host):
+        for person in (MEMBER, "Member@Example.com", FRIEND):
+            seen = platform.get(path, person, headers=headers | {"cookie": "oauth2_proxy_kubeflow=x"}).json()
+            assert seen["kubeflow-userid"] == person.lower() and not {"authorization", "cookie"} & seen.keys()
+        assert platform.get(path, OUTSIDER, headers=headers | {"kubeflow-caller": MEMBER}).status_code == 403
+
+
+def test_a_teams_ci_token_calls_its_own_models_alone(platform, model):
+    headers = {"authorization": f"Bearer {platform.ci_token}"}
+    assert platform.get(f"/serving/{TEAM}/{model}/x", headers=headers).status_code == 200
+    assert platform.get(f"/serving/other/{model}/x", headers=headers).status_code == 403
+
+
+def test_a_model_answers_its_teams_pods_and_its_callers_by_a_token_for_it_alone(platform, model):
+    url, claimed = f"http://{model}.{TEAM}.svc.cluster.local/x", {"kubeflow-caller": MEMBER, "kubeflow-userid": MEMBER}
+    own, other = Caller(platform, TEAM), Caller(platform, "other")
+    friend = Caller(platform, "friends", **{f"models-of-{TEAM}": "true"})
+    for caller, token in ((own, API_TOKEN), (friend, FRIENDS_TOKEN)):
+        assert "authorization" not in caller.get(url, bearer=token).json()
+    for caller, token in ((own, None), (other, None), (other, API_TOKEN), (friend, API_TOKEN)):
+        assert caller.get(url, claimed, bearer=token).status_code == 403
+
+    pod = ready_pod(platform, TEAM, {"serving.kserve.io/inferenceservice": model})
+    assert other.get(f"http://{pod.address}:8012/x", claimed, bearer=API_TOKEN).status_code == 403
+    # The token for the model opens no other port of its pod.
+    assert friend.get(f"http://{pod.address}:8080/x", bearer=FRIENDS_TOKEN).status_code == 403
+    # As a transformer calls its predictor.
+    assert Caller(platform, TEAM, has_sidecar=True).get(f"http://{model}-predictor.{TEAM}/x").status_code == 200
+
+
+def test_the_activator_takes_no_team_to_anothers_model(platform, model):
+    other, revision = Caller(platform, "other"), f"{model}-predictor-00001"
+    activator = f"http://{ready_pod(platform, 'knative-serving', {'app': 'activator'}).address}:8012/x"
+    for team, name in ((TEAM, revision), ("other", ""), ("", ""), ("other", None), (None, None)):
+        asked = {"knative-serving-namespace": team, "knative-serving-revision": name}
+        headers = {key: value for key, value in asked.items() if value is not None}
+        headers["host"] = f"{revision}.{TEAM}.svc.cluster.local"
+        assert other.get(activator, headers, bearer=API_TOKEN).status_code == 403
+
+
+def test_the_example_loads_from_the_teams_bucket_with_no_account_named_and_predicts(platform, serving):
+    platform.needs("storage-initializer", "sklearnserver")
+    image = in_ecr(platform, "sklearnserver")
+    fit = "import base64, pickle, sklearn.tree; model = sklearn.tree.DecisionTreeClassifier().fit([[0], [9]], [3, 7])"
+    command = ["python", "-c", f"{fit}; print(base64.b64encode(pickle.dumps(model)).decode())"]
+    spec = {"restartPolicy": "Never", "containers": [{"name": "fit", "image": image, "command": command}]}
+    create_as(platform, MEMBER, new("v1", "Pod", TEAM, "fit", labels={"fits": "first"}, spec=spec))
+    (pod,) = eventually(lambda: platform.world.node.pods_of(TEAM, {"fits": "first"}))
+    eventually(lambda: pod.phase == "Succeeded", pod.__str__)
+    weights = base64.b64decode(pod.containers[-1].log.read_text())
+    platform.world.emulator.client("s3").put_object(
+        Bucket=platform.bucket, Key="models/first/model.joblib", Body=weights
+    )
+
+    service = example("serve")
+    model = service["spec"]["predictor"]["model"]
+    model |= {"image": image, "storageUri": model["storageUri"].replace("BUCKET", platform.bucket)}
+    serve(platform, service)
+    path = f"/serving/{TEAM}/first/v1/models/first:predict"
+    answer = answered(lambda: platform.request("POST", path, MEMBER, json={"instances": [[1], [8]]}))
+    assert answer.json() == {"predictions": [3, 7]}
+
+
+def test_a_model_scales_to_zero_and_only_its_team_wakes_it(platform, serving):
+    sleepy, path = echoing(platform, "sleepy", **{"autoscaling.knative.dev/window": "6s"}), f"/serving/{TEAM}/sleepy/x"
+    sleepy["spec"]["predictor"]["minReplicas"] = 0
+    serve(platform, sleepy)
+
+    def replicas():
+        return platform.world.get("deployment", "sleepy-predictor-00001-deployment", TEAM)["spec"]["replicas"]
+
+    eventually(lambda: replicas() == 0)
+    assert (platform.get(path, OUTSIDER).status_code, replicas()) == (403, 0)
+    assert platform.get(path, MEMBER).status_code == 200
+
+
+def test_a_model_in_standard_mode_is_ready_and_answers_its_teams_pods(platform, serving):
+    serve(platform, echoing(platform, "plain", **{"serving.kserve.io/deploymentMode": "Standard"}))
+    url = f"http://plain-predictor.{TEAM}/x"
+    answered(lambda: Caller(platform, TEAM, has_sidecar=True).get(url))
+    assert Caller(platform, TEAM).get(url, bearer=API_TOKEN).status_code == 200
+    assert Caller(platform, "other").get(url, bearer=API_TOKEN).status_code == 403
