@@ -70,18 +70,21 @@ class TeamBucket(Bucket):
     ) -> None:
         super().__init__("aws:TeamBucket", name, opts)
         name, protected = shortened(name, _LONGEST_NAME), environment.protect_data
-        kept = self.child(retain_on_delete=protected)
+        is_kept = protected or bool(adopt)
+        kept = self.child(retain_on_delete=is_kept)
+        # Older versions of Pulumi refuse to import what differs from its inputs.
+        as_found = ["forceDestroy", "tags", "tagsAll"] if adopt else None
         bucket = aws.s3.Bucket(
             name,
             bucket=adopt,
             force_destroy=not protected,
             tags=environment.tags,
-            opts=kept.merge(pulumi.ResourceOptions(protect=protected, import_=adopt)),
+            opts=kept.merge(pulumi.ResourceOptions(protect=protected, import_=adopt, ignore_changes=as_found)),
         )
         self.name, self.arn = bucket.bucket, bucket.arn
         require_tls(name, bucket, kept)
         if environment.key_arn:
             encrypt(name, bucket, environment.key_arn, kept)
         versioning = [set_versioning(name, bucket, True, kept)] if protected else []
-        remove_leftovers(name, bucket, _OLD_VERSION_DAYS, self.child(after=versioning, retain_on_delete=protected))
+        remove_leftovers(name, bucket, _OLD_VERSION_DAYS, self.child(after=versioning, retain_on_delete=is_kept))
         self.register_outputs({})

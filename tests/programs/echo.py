@@ -6,11 +6,9 @@ import httpx
 
 from kubeflow_eks.manifests.objects import new
 from kubeflow_eks.manifests.workloads import NO_SIDECAR, container
-from tests.programs.runner.world import REGION, eventually
+from tests.programs.runner.world import eventually
 from tests.stacks import object_of
 
-# Knative asks no registry about an image in the account's ECR.
-ECR = f"123456789012.dkr.ecr.{REGION}.amazonaws.com"
 API_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 
 _ECHO = "require('http').createServer((q, r) => r.end(JSON.stringify(q.headers))).listen(process.argv[1])"
@@ -24,9 +22,11 @@ require('http').createServer((q, r) => {
 
 
 def in_ecr(platform, word):
+    """Another name for an image, about which Knative asks no registry."""
+    ecr = object_of(platform.plan, "ConfigMap", "config-deployment")["data"]["registries-skipping-tag-resolving"]
     images = platform.world.node.images
-    images[f"{ECR}/{word}:1"] = next(image for name, image in images.items() if word in name)
-    return f"{ECR}/{word}:1"
+    images[f"{ecr}/{word}:1"] = next(image for name, image in images.items() if word in name)
+    return f"{ecr}/{word}:1"
 
 
 def echo(platform, port, name="main"):

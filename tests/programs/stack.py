@@ -11,6 +11,7 @@ from tests.stacks import EVERY_APP, objects_of, plan_of
 TEAM, MEMBER, OUTSIDER = "demo", "member@example.com", "other@example.com"
 FRIEND = "Fran.Friend@Example.com"
 SETTINGS = {
+    "ingress": {"host": "kubeflow.example.com", "hostedZoneId": "Z0123456789ABCDEFGHIJ"},
     "login": {"allowedDomains": ["example.com"]},
     "apps": EVERY_APP | {"kserve": {"access": "team"}},
     "addons": {"queues": True},

@@ -82,7 +82,7 @@ BAD_RULE = {"when": [{"key": "request.header[x]", "values": ["y"]}]}
     ids=["route", "policy"],
 )
 def test_istiod_refuses_what_envoy_would_reject_or_ignore(platform, item):
-    with pytest.raises(Refusal, match="validation.istio.io"):
+    with pytest.raises(Refusal, match=r"invalid regex|error parsing regexp|unknown attribute"):
         platform.world.apply(item)
 
 

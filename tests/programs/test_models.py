@@ -6,10 +6,10 @@ import pytest
 
 from kubeflow_eks.manifests.objects import new
 from kubeflow_eks.sandbox.cluster.objects import holds
-from tests.programs.echo import API_TOKEN, Caller, answered, echo, ready_pod
+from tests.programs.echo import API_TOKEN, Caller, answered, echo, in_ecr, ready_pod
 from tests.programs.runner.world import eventually
 from tests.programs.stack import FRIEND, MEMBER, OUTSIDER, TEAM
-from tests.programs.test_controllers import create_as
+from tests.programs.test_controllers import create_as, example
 
 pytestmark = pytest.mark.programs
 
@@ -58,8 +58,8 @@ def model(platform, serving, request):
 
 
 def test_a_model_answers_its_teams_people_and_those_of_its_callers_and_sees_no_token(platform, model):
-    by_path, by_host = (f"/serving/{TEAM}/{model}/x", {}), ("/x", {"host": f"{model}-{TEAM}.{platform.host}"})
-    for path, headers in (by_path, by_host):
+    by_path, by_host = (f"/serving/{TEAM}/{model}/x", {}), ("/x", {"host": f"{model}.{TEAM}.{platform.host}"})
+    for path, headers in (by_path, by_host, ("/x", {"host": f"{model}-predictor.{TEAM}.{platform.host}"})):
         for person in (MEMBER, "Member@Example.com", FRIEND):
             seen = platform.get(path, person, headers=headers | {"cookie": "oauth2_proxy_kubeflow=x"}).json()
             assert seen["kubeflow-userid"] == person.lower() and not {"authorization", "cookie"} & seen.keys()

@@ -32,7 +32,16 @@ def correct() -> None:
         "CreateTransitGatewayVpcAttachment": attach,
         "DescribeTransitGatewayVpcAttachments": describe_attachments,
         "DeleteTransitGatewayVpcAttachment": detach,
+        "ModifySecurityGroupRules": modify_rules,
     }
+
+
+def modify_rules(request: Request) -> Any:
+    """MiniStack looks for the other group under the name that it has in a reply."""
+    renamed = {
+        key.replace(".ReferencedGroupId", ".ReferencedGroupInfo.GroupId"): value for key, value in request.items()
+    }
+    return ec2._modify_security_group_rules(renamed)
 
 
 def describe_zones(_request: Request) -> Any:

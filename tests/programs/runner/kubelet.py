@@ -106,13 +106,14 @@ class Pod:
 
     def _send_traffic_to_the_sidecar(self):
         """Istio's CNI plugin would write the rules that this container then only checks."""
+        enter = self.enter[: self.enter.index("--net") + 1]
         for check in (each.spec for each in self.containers if each.spec["name"] == "istio-validation"):
             agent = self.node.images[check["image"]].root / "usr/local/bin/pilot-agent"
             words = [word for word in check["args"] if word not in ("--run-validation", "--skip-rule-apply")]
-            subprocess.run([*self.enter, agent, *words], check=True, capture_output=True)
+            subprocess.run([*enter, agent, *words], check=True, capture_output=True)
             # No process here has the proxy's user, so this rule would hide its twin for the proxy's group.
             by_user = "ISTIO_OUTPUT -o lo -m owner ! --uid-owner 1337 -j RETURN"
-            subprocess.run([*self.enter, "iptables", "-t", "nat", "-D", *by_user.split()], check=True)
+            subprocess.run([*enter, "iptables", "-t", "nat", "-D", *by_user.split()], check=True)
 
     def _is_wanted(self):
         self.node.stopping.wait(_TICK)

@@ -104,6 +104,8 @@ class Network:
                 return HUB
             service, _, namespace = name.removesuffix(f".{_DOMAIN}").partition(".")
             found = name.endswith(_DOMAIN) and view.get(kinds.SERVICE, namespace, service)
+            if found and "externalName" in found["spec"]:
+                return address_of(found["spec"]["externalName"])
             if found and found["spec"].get("clusterIP") == "None":
                 pods = view.ready_pods(namespace, found["spec"].get("selector"))
                 return next((pod["status"]["podIP"] for pod in pods), None)

@@ -208,7 +208,9 @@ def test_a_new_backend_is_refused_until_the_guide_has_moved_the_state(live, tmp_
     (script,) = re.findall(r"```sh\n( +pulumi stack change-secrets-provider.*?) *```", guide, re.DOTALL)
     # The sandbox names its backend by a variable, and has a passphrase already.
     script = dedent(script).partition("\n")[2].replace("pulumi login 'BACKEND'", f"export {elsewhere}")
-    live.run("sh", "-ec", script.replace("'SECRETS_PROVIDER'", "passphrase").replace("prod", "test"))
+    script = script.replace("'SECRETS_PROVIDER'", "passphrase").replace("prod", "test")
+    # Its `pulumi` runs in a folder of its own.
+    live.run("sh", "-ec", script.replace("state.json", str(tmp_path / "state.json")))
     run_step_of(live, "deploy", "github state", elsewhere)
     live.run("env", elsewhere, "pulumi", "preview", "--expect-no-changes")
 

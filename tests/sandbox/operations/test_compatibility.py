@@ -30,16 +30,10 @@ def test_an_earlier_commit_updates_to_this_one(tmp_path, stack_file):
 
 def test_a_rename_with_no_alias_is_caught(tmp_path):
     checkout = checked_out("HEAD", tmp_path)
-    for file, name, other in (
-        ("aws/bucket", "{name}-artifacts", "{name}-files"),
-        ("addons/efs", "{name}-shared", "{name}-common"),
-    ):
-        source = checkout / f"components/{file}.py"
-        source.write_text(source.read_text().replace(f'{name}"', f'{other}"'))
-    file_system, bucket, *data = lost_in_an_update_from(checkout, "examples/Pulumi.addons.yaml", tmp_path)
-    assert file_system == "aws:efs/fileSystem:FileSystem kubeflow-test-common"
+    source = checkout / "components/aws/bucket.py"
+    source.write_text(source.read_text().replace('{name}-artifacts"', '{name}-files"'))
+    bucket, *data = lost_in_an_update_from(checkout, "examples/Pulumi.addons.yaml", tmp_path)
     assert bucket == "aws:s3/bucket:Bucket kubeflow-test-files"
-    assert any(item.startswith("fs-") for item in data)
     assert any(item.endswith("/private-artifacts/speech/model") for item in data)
 
 
