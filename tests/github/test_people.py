@@ -14,17 +14,19 @@ from tests.stacks import NO_APP, PROJECT, config_of, resource_of, resources_of
 
 LOGIN = {"userPoolId": "eu-west-1_A", "directory": "cognito"}
 TEAM = {"owner": "lead@example.com", "groups": {"members": ["ml"]}}
+PLAIN = {"owner": "lead@example.com"}
+CALLED = {"plain": PLAIN | {"modelCallers": ["demo"]}, "apps": NO_APP | {"kserve": {"access": "team"}}}
 
 
 class Stack:
     """Before, the group has Ana. After, it has Ben, and the settings have this change."""
 
-    def __init__(self, monkeypatch, team=None, **change):
+    def __init__(self, monkeypatch, team=None, plain=PLAIN, apps=NO_APP, **change):
         self.ups, plans = [], []
         for person, entry, others in (("ana", TEAM, {}), ("ben", TEAM | (team or {}), change)):
             monkeypatch.setattr("infra.program._directory", lambda _, name=person: {"ml": [f"{name}@example.com"]})
-            teams = {"demo": entry, "plain": {"owner": "lead@example.com"}} | others.pop("teams", {})
-            config = config_of(apps=NO_APP, login=LOGIN, teams=teams, **others)
+            teams = {"demo": entry, "plain": plain} | others.pop("teams", {})
+            config = config_of(apps=apps, login=LOGIN, teams=teams, **others)
             plans.append(record(config, "dev", "outlines", project=PROJECT))
         old, new = ({each.urn: {"inputs": masked(each.inputs)} for each in plan.resources} for plan in plans)
         self.steps = [
@@ -43,9 +45,14 @@ def test_a_joiner_and_a_leaver_are_applied_to_their_team_alone(monkeypatch):
     assert [flag.rpartition("::")[2] for flag in stack.ups[0] if flag.startswith("--target")] == ["team-demo"]
 
 
+def test_they_reach_the_models_that_their_team_may_call(monkeypatch):
+    assert sorted(synchronise(Stack(monkeypatch, **CALLED))) == ["team-demo", "team-plain"]
+
+
 @pytest.mark.parametrize(
     "change",
     [
+        CALLED | {"teams": {"plain": CALLED["plain"] | {"members": ["eve@example.com"]}}},
         {"team": {"members": ["eve@example.com"]}},
         {"team": {"groups": {"members": ["ml", "everyone"]}}},
         {"team": {"secrets": {"a": "admin"}}},

@@ -58,7 +58,7 @@ def test_namespaces_jobs_and_custom_resources_are_covered(provider, kind):
 @pytest.mark.parametrize(
     "kind",
     [
-        *("apps/v1:Deployment", "core/v1:Secret", "core/v1:NamespacePatch", "storage.k8s.io/v1:StorageClass"),
+        *("apps/v1:Deployment", "core/v1:Secret", "core/v1:NamespacePatch", "storage.k8s.io/v1:CSIDriver"),
         *("helm.sh/v4:Chart", "yaml/v2:ConfigFile", "kubeflow.org/v1:ProfilePatch"),
     ],
 )

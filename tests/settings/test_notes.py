@@ -27,3 +27,15 @@ def test_a_file_that_does_not_choose_keeps_its_culling_and_hears_what_that_stops
     assert culling(plan_of(apps={})) == ("true", "240", 1)
     assert culling(plan_of(apps={"notebooks": {"idleMinutes": 240}})) == ("true", "240", 0)
     assert [culling(plan_of(stack)) for stack in ("dev", "staging", "prod")] == [("false", "0", 0)] * 3
+
+
+def test_a_file_that_does_not_choose_keeps_its_models_open_and_hears_of_it_on_prod():
+    def access(plan):
+        (first, *_) = (
+            item["spec"]["rules"] for item in objects_of(plan) if item["metadata"]["name"] == "allow-knative"
+        )
+        return "everyone" if first[0].keys() == {"to"} else "team", len(about("apps.kserve.access", plan))
+
+    assert [access(plan_of(stack, apps={})) for stack in ("dev", "prod")] == [("everyone", 0), ("everyone", 1)]
+    assert access(plan_of("prod", apps={"kserve": {"access": "everyone"}})) == ("everyone", 0)
+    assert [access(plan_of(stack)) for stack in ("dev", "staging", "prod")] == [("team", 0)] * 3

@@ -44,7 +44,21 @@ CONTRADICTIONS = [
     ({"login": OIDC | {"issuer": "https://accounts.google.com"}}, "login.allowedDomains", "any Google account"),
     ({"login": {"allowedGroups": ["ml"]}}, "login.allowedGroups", "lock everyone out"),
     ({"login": {"allowedDomains": ["example.org"]}, "teams": {"a": TEAM}}, "teams.a", "could not sign in"),
-    ({"teams": {"a": TEAM, "b": {"owner": "Ana@example.com"}}}, "teams.b", "tells them apart"),
+    ({"teams": {"a": TEAM, "b": TEAM | {"modelCallers": ["a"]}}}, "teams.b.modelCallers", "access to team"),
+    *(
+        (
+            {"apps": {"kserve": {"access": "team"}}, "teams": {"a": TEAM | {"modelCallers": [name]}}},
+            "teams.a.modelCallers",
+            "not another team",
+        )
+        for name in ("a", "typo")
+    ),
+    ({"teams": {"a": TEAM | {"tags": {"a=b": "c"}}}}, "teams.a.tags", "would end the key"),
+    (
+        {"teams": {name: TEAM | {"tags": {f"{name}{n}": "" for n in range(21)}} for name in "abc"}},
+        "teams.b.tags",
+        "over 40 keys",
+    ),
 ]
 
 

@@ -63,6 +63,19 @@ def _of_an_update(old: Item, new: Item) -> Iterator[str]:
         yield from _of_the_proxys_options(_options(old), _options(new))
     elif new.label == f"Deployment/{_PROXY}" and _client_id(old) != _client_id(new):
         yield f"{SESSIONS}: every token was issued to the old client"
+    elif (
+        new.label.endswith("/allow-knative")
+        and "*" not in _model_callers(new)
+        and _model_callers(old) - _model_callers(new)
+    ):
+        yield f"{SESSIONS}: the team's models refuse some who could call them"
+
+
+def _model_callers(policy: Item) -> set[str]:
+    """The accounts whose tokens it takes, or `*`. Its people are named elsewhere."""
+    rules = dig(policy.body, "spec", "rules") or ()
+    subjects = (each for rule in rules for each in rule.get("when", ()) if each["key"].endswith("[sub]"))
+    return {value for each in subjects for value in each.get("values", ())} or {"*"}
 
 
 def _of_a_node_group(old: Item, new: Item) -> Iterator[str]:

@@ -49,7 +49,9 @@ def _needs_of_teams(contents: Contents) -> Iterator[Need]:
     }
     # A controller is in the release of its CRDs, but for this one.
     apps |= {item.resource: "Route" for item in contents.named("Deployment", "knative-serving", "controller")}
-    classes = {storage: _serving(storage, contents) for storage in contents.of_kind("StorageClass")}
+    classes = {
+        storage: [storage.resource, *_serving(storage, contents)] for storage in contents.of_kind("StorageClass")
+    }
     for profile in contents.of_kind("Profile"):
         (owner, *_) = contents.named("Namespace", "", profile.name) or [profile]
         for app, kind in apps.items():

@@ -108,6 +108,16 @@ def test_a_claim_that_waits_for_its_pod_is_not_blamed():
     assert "Raise `max`" in only_fault(*deployment(APP, unschedulable("Insufficient cpu"), **WITH_CLAIM), claim, GP3)
 
 
+def test_a_notebook_whose_volume_a_tensorboard_holds_on_another_node():
+    claim = item(
+        "PersistentVolumeClaim", "kubeflow/home", spec={"accessModes": ["ReadWriteOnce"]}, status={"phase": "Bound"}
+    )
+    notebook = deployment(APP, waiting("ContainerCreating"), **WITH_CLAIM | {"nodeName": "node"})
+    board = item("Pod", "kubeflow/board", spec=WITH_CLAIM | {"nodeName": "other"}, status={"phase": "Running"})
+    said = only_fault(*notebook, claim, board, warning(notebook[-1], "FailedAttachVolume", "Multi-Attach error"))
+    assert "which board holds on another node" in said and "Delete the TensorBoard" in said
+
+
 def test_a_dead_webhook_is_reported_once_with_all_that_it_holds_up():
     backend = deployment("system/hook", waiting("CrashLoopBackOff"))
     fault = only_fault(*deployment(APP, refused=REFUSED), *webhook("system/hook"), *backend)
