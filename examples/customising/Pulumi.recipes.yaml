@@ -8,6 +8,7 @@ config:
     version: "1.35"
   kubeflow-eks:apps:
     notebooks: {idleMinutes: 240}
+    kserve: {access: team}
   kubeflow-eks:teams:
     vision:
       owner: vision-lead@example.com

@@ -14,6 +14,8 @@ def interface_endpoints(settings: Settings) -> dict[str, str]:
         return {}
     addons = settings.addons
     pipelines_ci = settings.apps.pipelines and any(team.ci_role_arns for team in settings.teams.values())
+    # A VPC that the stack does not own need not have it only so that steps can call their team's Services.
+    checks_tokens = pipelines_ci or settings.apps.kserve.is_confined or not settings.network.existing
     wanted: list[tuple[str, str, object]] = [
         ("ec2", "nodes, the pod network and volumes", True),
         ("ecr.api", "image pulls", True),
@@ -25,7 +27,7 @@ def interface_endpoints(settings: Settings) -> dict[str, str]:
         ("ssmmessages", "sessions on nodes", True),
         ("autoscaling", "Cluster Autoscaler", True),
         ("eks", "Cluster Autoscaler", True),
-        ("oidc-eks", "the gateway's check of CI tokens", pipelines_ci),
+        ("oidc-eks", "Istio's check of pods' and CI's tokens", checks_tokens),
         ("elasticfilesystem", "the EFS driver", addons.efs),
         ("logs", "container logs", addons.logs),
         ("sns", "Alertmanager", addons.monitoring),

@@ -8,7 +8,7 @@ from tests.stacks import NO_APP, config_of, object_of, plan_of, resource_of, res
 EXAMPLE = "examples/Pulumi.isolated.yaml"
 ALWAYS = {
     *("ec2", "ecr.api", "ecr.dkr", "sts", "secretsmanager", "elasticloadbalancing"),
-    *("ssm", "ssmmessages", "autoscaling", "eks"),
+    *("ssm", "ssmmessages", "autoscaling", "eks", "oidc-eks"),
 }
 CI_TEAM = {"owner": "ana@example.com", "ciRoleArns": ["arn:aws:iam::111122223333:role/ci"]}
 ZONE = {"internal": True, "host": "ml.example.com", "hostedZoneId": "Z0123456789ABCDEFGHIJ"}
@@ -44,7 +44,6 @@ def test_the_endpoints_and_routes_come_before_the_nodes():
 @pytest.mark.parametrize(
     ("sections", "service"),
     [
-        ({"teams": {"a": CI_TEAM}}, "oidc-eks"),
         ({"addons": {"efs": True}}, "elasticfilesystem"),
         ({"addons": {"logs": True}}, "logs"),
         ({"addons": {"monitoring": True}}, "sns"),
@@ -53,6 +52,20 @@ def test_the_endpoints_and_routes_come_before_the_nodes():
 )
 def test_a_feature_adds_its_own_endpoint_alone(sections, service):
     assert interface_endpoints(settings(**sections)).keys() == {*ALWAYS, service}
+
+
+@pytest.mark.parametrize(
+    ("sections", "is_needed"),
+    [
+        ({"apps": {}}, False),
+        ({"apps": {}, "teams": {"a": CI_TEAM}}, True),
+        ({"apps": {"kserve": {"access": "team"}}}, True),
+    ],
+)
+def test_a_vpc_of_ones_own_needs_the_endpoint_for_tokens_only_with_what_cannot_work_without(sections, is_needed):
+    existing = {"vpcId": "vpc-0123456789abcdef0", "privateSubnetIds": [f"subnet-0123456789abcdef{n}" for n in "01"]}
+    chosen = settings(network={"egress": "none", "existing": existing}, **sections)
+    assert ("oidc-eks" in interface_endpoints(chosen)) is is_needed
 
 
 def test_route_53_is_reached_in_its_own_region():

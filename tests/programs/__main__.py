@@ -10,7 +10,7 @@ from tests.programs import stack
 from tests.programs.runner import images
 from tests.programs.runner.containers import BUBBLEWRAP
 from tests.programs.runner.network import ISOLATED
-from tests.servers.libraries import DATA, KFP, MLFLOW, STORAGE, python_with
+from tests.servers.libraries import DATA, KFP, MLFLOW, SPARK, STORAGE, python_with
 from tests.servers.mysql import CLIENT, SERVER
 from tests.servers.sign_in_site import REDIS
 
@@ -26,7 +26,8 @@ isolation = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-
 if arguments != [WITH_NO_IMAGE] and choose_offline_sources() == "upstream":
     for tool in (tools.HELM, REDIS):
         tool.install()
-    python_with(KFP)
+    for libraries in (KFP, SPARK):
+        python_with(libraries)
     images.pull_all(stack.images_to_pull())
     isolation.append("--map-auto")  # Sidecars need a group of their own.
 

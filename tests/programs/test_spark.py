@@ -1,12 +1,15 @@
 """The operator and Spark itself, with no label or annotation for the mesh."""
 
+import subprocess
+
+import grpc
 import pytest
 
 from kubeflow_eks.manifests.objects import dig, new
-from tests.programs.echo import Caller
 from tests.programs.runner.world import eventually
 from tests.programs.stack import MEMBER, SPARK_IMAGE, TEAM
 from tests.programs.test_controllers import create_as, example
+from tests.servers.libraries import SPARK, python_with
 
 pytestmark = pytest.mark.programs
 
@@ -38,7 +41,7 @@ def test_a_members_application_runs_as_the_team(platform, pods):
         assert pod.inputs.environment(pod.containers[-1].spec)["AWS_ROLE_ARN"].endswith(f"team-{TEAM}")
 
 
-def test_a_session_gets_its_executors_and_is_closed_to_other_teams(platform, pods):
+def test_a_session_answers_a_query_and_is_closed_to_other_teams(platform, pods):
     def template(role, **more):
         return {
             "template": {"spec": {"containers": [{"name": f"spark-kubernetes-{role}", "image": SPARK_IMAGE}], **more}}
@@ -54,4 +57,13 @@ def test_a_session_gets_its_executors_and_is_closed_to_other_teams(platform, pod
         lambda: "Registered executor" in said_by(pods("connect-server")),
         lambda: said_by(pods("connect-server"))[-3000:],
     )
-    assert Caller(platform, "other").get(f"http://{pods('connect-server')[0].address}:15002/").status_code == 403
+    (server,) = pods("connect-server")
+    eventually(lambda: "Spark Connect server started" in said_by([server]))
+    query = (
+        "import pyspark.sql as s; print(s.SparkSession.builder.remote('sc://localhost').getOrCreate().range(9).count())"
+    )
+    assert subprocess.check_output([*server.enter, python_with(SPARK), "-c", query], text=True, timeout=300) == "9\n"
+    with grpc.insecure_channel(f"{server.address}:15002", [("grpc.enable_http_proxy", 0)]) as stranger:
+        with pytest.raises(grpc.RpcError) as refusal:
+            stranger.unary_unary("/spark.connect.SparkConnectService/Config")(b"", 30)
+    assert refusal.value.code() in (grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAVAILABLE)

@@ -31,12 +31,11 @@ def team_objects(team: str) -> list[Object]:
         "resources": ["configmaps", "persistentvolumeclaims", "pods", "services"],
         "verbs": ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"],
     }
-    # Its sidecar still guards a driver's page, and the port on which a session takes code.
+    # A session serves its blocks on any port. Its sidecar still guards its page, and the port on which it takes code.
+    ports = {"driver": {"ports": ["7078", "7079"]}, "connect-server": {"notPorts": ["4040", "15002"]}}
     from_executors = [
-        authorization_policy(
-            team, f"kubeflow-spark-{kind}", [{"to": [{"operation": {"ports": ["7078", "7079"]}}]}], {"spark-role": kind}
-        )
-        for kind in ("driver", "connect-server")
+        authorization_policy(team, f"kubeflow-spark-{kind}", [{"to": [{"operation": operation}]}], {"spark-role": kind})
+        for kind, operation in ports.items()
     ]
     rights = [role(team, name, rule), role_binding(team, name, "Role", name, as_subject(account))]
     pods = {"matchExpressions": [{"key": "spark-role", "operator": "Exists"}]}
