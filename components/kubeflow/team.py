@@ -65,6 +65,7 @@ class Team(Component):
         )
         if pipelines:
             reading = [*bucket.reading(prefix), *own_bucket.reading(), *key_use(environment.key_arn, s3)]
+            reading.append(allow(["s3:ListBucket"], [own_bucket.arn]))  # To show a folder.
             installer = installer.knowing(role_for("artifacts", ARTIFACT_PROXY, reading))
         if settings.has_secret_store:
             ours = mlflow.stored_secrets(name).values() if settings.mlflow else ()

@@ -1,6 +1,8 @@
 """Pipelines, from the kfp SDK through the gateway to the bucket."""
 
+import io
 import shlex
+import tarfile
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -62,6 +64,15 @@ def test_a_link_on_the_artifacts_page_opens_a_new_artifact_and_one_of_the_first_
     platform.world.emulator.client("s3").put_object(Bucket=shared, Key=old, Body=b"old")
     assert ui(f"s3/{platform.bucket}/{artifacts['shouted'][0]}").text == "KUBEFLOW\n"
     assert ui(f"s3/{shared}/{old}").text == "old"
+
+
+def test_the_ui_previews_a_folder_and_downloads_it(platform, ui):
+    for name in ("config.json", "weights/0"):
+        platform.world.emulator.client("s3").put_object(Bucket=platform.bucket, Key=f"runs/model/{name}", Body=b"1")
+    asked = {"source": "s3", "bucket": platform.bucket, "key": "runs/model", "namespace": TEAM}
+    assert "2 file" in ui("get", params=asked | {"peek": 256}).text
+    with tarfile.open(fileobj=io.BytesIO(ui(f"s3/{platform.bucket}/runs/model").content)) as archive:
+        assert sorted(archive.getnames()) == ["config.json", "weights/0"]
 
 
 def test_a_failed_steps_log_is_the_artifact_that_the_run_page_reads_once_the_pod_has_gone(platform, sdk, ui):

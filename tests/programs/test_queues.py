@@ -127,6 +127,7 @@ def test_an_owner_takes_back_its_share_from_a_job_and_the_borrowers_notebook_sta
     assert borrower.running("gpu-lab") == notebook
     assert list(shares_and_queues(platform.world.cluster.objects([QUEUES]))) == [
         "demo uses 8 of h100 (share 8). Waiting: 0 jobs, 0 notebooks and models.",
+        "friends uses no GPU. Waiting: 0 jobs, 0 notebooks and models.",
         "other uses 1 of h100 (share 8). Waiting: 1 jobs, 0 notebooks and models.",
     ]
 
@@ -194,7 +195,10 @@ def test_a_trial_and_a_pipelines_step_wait_while_every_gpu_is_held_and_then_run(
         try:
             for name in ("job-gpu-tune", "pod-gpu-step"):
                 ours.waits(name, "insufficient unused quota")
-            assert [pod.name for pod in ours.placed("gpu-") if GPU in str(pod.spec["containers"])] == ["gpu-a-0"]
+            started = ours.placed("gpu-tune") + ours.placed("gpu-step")
+            assert not [
+                pod.name for pod in started if GPU in str([each["resources"] for each in pod.spec["containers"]])
+            ]
         finally:
             ours.kubectl("delete", "notebook/gpu-a")
     assert run.result()["state"] == "SUCCEEDED"

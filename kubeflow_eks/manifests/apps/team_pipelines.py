@@ -99,7 +99,8 @@ def _artifact_proxy(team: str, image: str) -> list[Object]:
     account = with_aws_role(new("v1", "ServiceAccount", team, ARTIFACT_PROXY, automountServiceAccountToken=False))
     server = {
         "name": ARTIFACT_PROXY,
-        "image": image,
+        # 2.17 is the first that shows and downloads a folder, which most models and data sets are.
+        "image": image.replace(":2.16.1", ":2.17.0"),
         "ports": [{"containerPort": 3000}],
         "resources": {"requests": {"cpu": "10m", "memory": "70Mi"}, "limits": {"memory": "500Mi"}},
         "securityContext": restricted(1000),
