@@ -63,7 +63,7 @@ def test_a_session_answers_a_query_and_is_closed_to_other_teams(platform, pods):
         "import pyspark.sql as s; print(s.SparkSession.builder.remote('sc://localhost').getOrCreate().range(9).count())"
     )
     assert subprocess.check_output([*server.enter, python_with(SPARK), "-c", query], text=True, timeout=300) == "9\n"
-    with grpc.insecure_channel(f"{server.address}:15002", [("grpc.enable_http_proxy", 0)]) as stranger:
-        with pytest.raises(grpc.RpcError) as refusal:
-            stranger.unary_unary("/spark.connect.SparkConnectService/Config")(b"", 30)
+    stranger = grpc.insecure_channel(f"{server.address}:15002", [("grpc.enable_http_proxy", 0)])
+    with stranger, pytest.raises(grpc.RpcError) as refusal:
+        stranger.unary_unary("/spark.connect.SparkConnectService/Config")(b"", 30)
     assert refusal.value.code() in (grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAVAILABLE)

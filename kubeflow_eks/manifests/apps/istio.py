@@ -49,9 +49,10 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
 def _validate_everything(objects: Objects) -> None:
     """Upstream's webhook checks only what has a revision's label. One bad route makes a gateway reject them all."""
     webhooks = objects.get("ValidatingWebhookConfiguration", "istio-validator-istio-system")["webhooks"]
-    (elsewhere,) = webhooks
-    del elsewhere["objectSelector"]
-    webhooks.append(at_home := deepcopy(elsewhere) | {"name": "root.validation.istio.io"})
+    # An update from 0.1.0 passes this one before istiod could give a new one its certificate.
+    (at_home,) = webhooks
+    del at_home["objectSelector"]
+    webhooks.append(elsewhere := deepcopy(at_home) | {"name": "namespaces.validation.istio.io"})
     for webhook, operator in ((elsewhere, "NotIn"), (at_home, "In")):
         home = {"key": "kubernetes.io/metadata.name", "operator": operator, "values": ["istio-system"]}
         webhook["namespaceSelector"] = {"matchExpressions": [home]}

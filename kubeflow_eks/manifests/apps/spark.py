@@ -17,9 +17,8 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         layout.releases["spark"] = Objects(catalog.load("spark"), policies, [sessions])
         # Executors call each other's own addresses, on any port, and a sidecar would refuse that.
         executors = {"key": "spark-role", "operator": "NotIn", "values": ["executor"]}
-        for webhook in layout.releases["istio"].get("MutatingWebhookConfiguration", "istio-sidecar-injector")[
-            "webhooks"
-        ]:
+        injector = layout.releases["istio"].get("MutatingWebhookConfiguration", "istio-sidecar-injector")
+        for webhook in injector["webhooks"]:
             webhook["objectSelector"]["matchExpressions"].append(executors)
 
 
@@ -40,9 +39,5 @@ def team_objects(team: str) -> list[Object]:
     rights = [role(team, name, rule), role_binding(team, name, "Role", name, as_subject(account))]
     pods = {"matchExpressions": [{"key": "spark-role", "operator": "Exists"}]}
     neighbours = {"podSelector": pods, "policyTypes": ["Ingress"], "ingress": [{"from": [{"podSelector": {}}]}]}
-    return [
-        account,
-        *rights,
-        *from_executors,
-        new("networking.k8s.io/v1", "NetworkPolicy", team, "kubeflow-spark", spec=neighbours),
-    ]
+    fence = new("networking.k8s.io/v1", "NetworkPolicy", team, "kubeflow-spark", spec=neighbours)
+    return [account, *rights, *from_executors, fence]

@@ -48,7 +48,7 @@ _ALERTS = (
         # The counter is born at 1, and does not say which proxy. The gauges do, but never fall.
         f"count({_REJECTS} unless {_REJECTS} offset 1h or increase({_REJECTS}[1h]) > 0)"
         ' and count({__name__=~"pilot_xds_[clr]ds_reject", node=~"istio-ingressgateway-.*"})',
-        "The gateway has rejected its routes or listeners, and a new pod of it would serve nothing. istiod's log says why.",
+        "The gateway has rejected its routes or listeners, so a new pod may serve nothing. istiod's log says why.",
     ),
     _Alert(
         "KubeflowCertificateExpiring",

@@ -49,7 +49,7 @@ def expose_metrics(layout: Layout) -> None:
 
 
 def gateway_metrics() -> Object:
-    """Upstream's mesh has no provider of metrics, so no proxy counts its requests. The gateway's are all that we use."""
+    """Upstream's mesh has no provider of metrics, so no proxy counts its requests. We use only the gateway's."""
     spec = {"selector": {"matchLabels": GATEWAY_PODS}, "metrics": [{"providers": [{"name": "prometheus"}]}]}
     return new("telemetry.istio.io/v1", "Telemetry", "istio-system", "gateway-metrics", spec=spec)
 
