@@ -10,6 +10,8 @@ import yaml
 from tests.sandbox.driver import PROJECT, Driver
 from tests.sandbox.operations.live import data_lost_in, data_of, pulumi_events, use
 
+OWNER, MEMBER = "Big.Boss@example.com", "Jane.Doe@example.com"
+
 pytestmark = [pytest.mark.sandbox, pytest.mark.long]
 
 RELEASED = "1d77526"
@@ -53,9 +55,11 @@ def lost_in_an_update_from(checkout, stack_file, folder):
     sandbox.change(protectData=False)
     if "kubeflow-eks:patches" in (config := yaml.safe_load(sandbox.stack_file.read_text())["config"]):
         sandbox.use_upstream_sources()  # An outline has no documents to patch.
+    team = min(teams := config["kubeflow-eks:teams"])
+    sandbox.change(teams=teams | {team: teams[team] | {"owner": OWNER, "members": [MEMBER]}})
     try:
         sandbox.up()
-        data = use(sandbox, min(config["kubeflow-eks:teams"])) | file_systems(sandbox)
+        data = use(sandbox, team) | file_systems(sandbox)
         definition = sandbox.folders.project / "Pulumi.yaml"
         moved = {"main": os.path.relpath(PROJECT.resolve(), definition.parent.resolve())}
         definition.write_text(yaml.safe_dump(yaml.safe_load(definition.read_text()) | moved))
@@ -67,6 +71,8 @@ def lost_in_an_update_from(checkout, stack_file, folder):
         print(*sorted({" ".join(step[1:]) for step in steps}), sep="\n")
         if not (lost := [*data_lost_in(steps), *sorted(data - data_of(sandbox) - file_systems(sandbox))]):
             sandbox.run("kubeflow-eks", "status")
+            for person in (OWNER, OWNER.lower(), MEMBER, MEMBER.lower()):
+                sandbox.run("kubectl", "auth", "can-i", "create", "pods", f"--namespace={team}", f"--as={person}")
         return lost
     finally:
         sandbox.down()
