@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figures import COMMAND, PROD, Row, run
+from benchmarks.first_up import longest_release_chain, model_first_up
 from kubeflow_eks.review.recorder import record_file
-from kubeflow_eks.review.timeline.measures import longest_release_chain, model_first_up
 
 
 def offline_rows(repeats: int) -> Iterator[Row]:

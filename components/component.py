@@ -36,11 +36,11 @@ def after(*resources: pulumi.Resource | None) -> pulumi.ResourceOptions:
 @contextmanager
 def for_outermost(opts: pulumi.ResourceOptions | None) -> Iterator[None]:
     """Gives these options to whatever is made inside with no parent. The platform has no resource to hold them."""
-    token = _outermost.set(opts)
+    earlier = _outermost.set(opts)
     try:
         yield
     finally:
-        _outermost.reset(token)
+        _outermost.reset(earlier)
 
 
 def with_outermost(opts: pulumi.ResourceOptions | None) -> pulumi.ResourceOptions | None:

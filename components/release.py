@@ -10,14 +10,14 @@ import pulumi_kubernetes as kubernetes
 
 from components.aws.pod_roles import PodRoles
 from components.component import with_outermost
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.blueprint import Blueprint
 from kubeflow_eks.manifests.charts import RECORDS_NAMESPACE, chart_values, write_chart
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import key_of
 from kubeflow_eks.manifests.ownership import is_patch
 
-TokenValues = Mapping[str, pulumi.Input[str]]
+PlaceholderValues = Mapping[str, pulumi.Input[str]]
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,18 @@ class Installer:
 
     blueprint: Blueprint
     provider: kubernetes.Provider
-    values: TokenValues
-    """What each token stands for. A resource waits only for the values that its own objects use."""
+    values: PlaceholderValues
+    """What each placeholder stands for. A resource waits only for the values that its own objects use."""
     timeout_seconds: int
     roles: PodRoles | None = None
     """Needed for a release whose pods have rights in AWS."""
     installed: list[pulumi.CustomResource] = field(default_factory=list)
     """Every release and single object so far."""
 
-    def knowing(self, values: TokenValues) -> Self:
+    def with_values(self, values: PlaceholderValues) -> Self:
         return replace(self, values={**self.values, **values})
+
+    knowing = with_values  # Its name in 0.1.0.
 
     def release(self, name: str, opts: pulumi.ResourceOptions | None = None) -> pulumi.CustomResource:
         objects = self.blueprint.releases[name]
@@ -44,7 +46,7 @@ class Installer:
             name=name,
             namespace=RECORDS_NAMESPACE,
             chart=write_chart(name, objects),
-            values=self.knowing(self._make_roles(objects))._bound(chart_values(objects)),
+            values=self.with_values(self._make_roles(objects))._bound(chart_values(objects)),
             max_history=3,
             timeout=self.timeout_seconds,
             opts=self._in_cluster(opts),
@@ -74,13 +76,13 @@ class Installer:
             key, opts.merge(pulumi.ResourceOptions(replace_on_changes=["*"], delete_before_replace=True))
         )
 
-    def _make_roles(self, objects: Sequence[Object]) -> TokenValues:
+    def _make_roles(self, objects: Sequence[Object]) -> PlaceholderValues:
         arns: dict[str, pulumi.Output[str]] = {}
         for account in objects:
             if role := self.blueprint.roles.get(key_of(account)):
                 if not self.roles:
                     raise ValueError(f"{key_of(account)} has rights in AWS, so its installer needs `roles`")
-                # As text, since the key of a condition may hold a token.
+                # As text, since the key of a condition may hold a placeholder.
                 texts = (pulumi.Output.from_input(self._bound(json.dumps(each))) for each in role.statements)
                 namespace, name = account["metadata"]["namespace"], account["metadata"]["name"]
                 arns |= self.roles.create(role.name, namespace, name, [text.apply(json.loads) for text in texts])
@@ -95,7 +97,7 @@ class Installer:
             return {key: self._bound(element) for key, element in value.items()}
         if isinstance(value, list):
             return [self._bound(element) for element in value]
-        if isinstance(value, str) and (found := tokens.PATTERN.findall(value)):
-            wanted = pulumi.Output.all(**{token: self.values[token] for token in found})
-            return wanted.apply(lambda known: tokens.PATTERN.sub(lambda match: known[match[0]], value))
+        if isinstance(value, str) and (found := placeholders.PATTERN.findall(value)):
+            wanted = pulumi.Output.all(**{placeholder: self.values[placeholder] for placeholder in found})
+            return wanted.apply(lambda known: placeholders.PATTERN.sub(lambda match: known[match[0]], value))
         return value

@@ -32,8 +32,8 @@ from components.kubeflow.user_resources import UserResources
 from components.kubernetes_provider import kubernetes_provider
 from components.release import Installer
 from infra.account import Account
+from infra.placeholder_values import placeholder_values
 from infra.stores import Stores
-from infra.token_values import token_values
 from kubeflow_eks.manifests.apps import addresses, storage
 from kubeflow_eks.manifests.apps.team_pipelines import ci_groups
 from kubeflow_eks.manifests.blueprint import Blueprint
@@ -112,7 +112,7 @@ class Platform:
     def _build(self, blueprint: Blueprint) -> None:
         self._build_network()
         self._build_cluster()
-        self._build_entrance()
+        self._build_load_balancer_and_login()
         self._build_stores()
         self._connect(blueprint)
         self._install_foundations()
@@ -186,7 +186,7 @@ class Platform:
             opts=opts,
         )
 
-    def _build_entrance(self) -> None:
+    def _build_load_balancer_and_login(self) -> None:
         internal = self.settings.ingress.internal
         self.load_balancer = LoadBalancer(
             self.name,
@@ -225,7 +225,9 @@ class Platform:
         # Everything in the cluster needs a right and a way in, and pods need nodes and DNS, until the last is gone.
         needs = after(*cluster.admin_access, self.api_access, *self.nodes.for_platform, self.services.dns)
         self.provider = provider = kubernetes_provider(self.name, self.kubeconfig, needs)
-        values = token_values(environment, self.network.vpc_id, cluster, self.load_balancer, self.login, self.stores)
+        values = placeholder_values(
+            environment, self.network.vpc_id, cluster, self.load_balancer, self.login, self.stores
+        )
         self.roles = PodRoles(self.name, environment=environment, identity=cluster.pod_identity)
         self.installer = Installer(blueprint, provider, values, self.settings.ready_timeout_seconds, self.roles)
 

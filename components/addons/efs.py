@@ -6,11 +6,11 @@ import pulumi
 import pulumi_aws as aws
 
 from components.aws.half_made import AFTER_A_FAILURE
-from components.aws.security_groups import admit, security_group
+from components.aws.security_groups import ingress_rule, security_group
 from components.component import Component
 from components.environment import Environment
 from components.release import Installer
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.addons.efs import CHART, MOUNTING
 from kubeflow_eks.settings.addons import EfsSettings
 
@@ -43,9 +43,9 @@ class Efs(Component):
         self.file_system_id = settings.file_system_id or self._file_system(settings.infrequent_after_days)
         needs = [] if settings.file_system_id else [self._policy()]
         needs += self._mount_targets(vpc_id, mount_in, node_security_group_id) if mount_in else []
-        values = {tokens.FILE_SYSTEM: self.file_system_id}
-        values |= {tokens.shared_volume(team): self._volume_handle(team) for team in teams}
-        self.driver = installer.knowing(values).release(CHART.name, self.child(after=needs))
+        values = {placeholders.FILE_SYSTEM: self.file_system_id}
+        values |= {placeholders.shared_volume(team): self._volume_handle(team) for team in teams}
+        self.driver = installer.with_values(values).release(CHART.name, self.child(after=needs))
         self.register_outputs({"fileSystemId": self.file_system_id})
 
     def _file_system(self, infrequent_after_days: int) -> pulumi.Output[str]:
@@ -91,7 +91,9 @@ class Efs(Component):
     ) -> list[pulumi.Resource]:
         name, environment, opts = self._prefix, self._environment, self.child()
         group = security_group(name, "EFS", vpc_id=vpc_id, environment=environment, opts=opts)
-        rule = admit(f"{name}-from-nodes", _NFS_PORT, into=group, from_group=nodes, environment=environment, opts=opts)
+        rule = ingress_rule(
+            f"{name}-from-nodes", _NFS_PORT, into=group, from_group=nodes, environment=environment, opts=opts
+        )
         return [
             aws.efs.MountTarget(
                 f"{self._prefix}-{zone[-1]}",

@@ -6,7 +6,7 @@ import pulumi_aws as aws
 from components.component import Component
 from components.environment import Environment
 from components.release import Installer
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.addons.logs import CHART
 from kubeflow_eks.settings.addons import LogsSettings
 
@@ -30,5 +30,5 @@ class Logs(Component):
             tags=environment.tags,
             opts=self.child(),
         )
-        installer.knowing({tokens.LOG_GROUP: group.name}).release(CHART.name, self.child())
+        installer.with_values({placeholders.LOG_GROUP: group.name}).release(CHART.name, self.child())
         self.register_outputs({})

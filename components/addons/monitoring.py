@@ -10,7 +10,7 @@ from components.aws.stores import Database, Redis
 from components.component import Component
 from components.environment import Environment
 from components.release import Installer
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.addons.monitoring import OPERATOR, RELEASE
 from kubeflow_eks.manifests.addons.monitoring.chart import GRAFANA_SECRET
 from kubeflow_eks.manifests.addons.monitoring.scraping import NAMESPACE
@@ -68,7 +68,9 @@ class Monitoring(Component):
             f"ExternalSecret/{NAMESPACE}/{GRAFANA_SECRET}", self.child(after=[operator, secret_store]).merge(SYNCED)
         )
         # Grafana's sidecar is what keeps everyone but the gateway out.
-        installer.knowing({tokens.ALERT_TOPIC: self.topic_arn}).release(RELEASE, self.child(after=[password, mesh]))
+        installer.with_values({placeholders.ALERT_TOPIC: self.topic_arn}).release(
+            RELEASE, self.child(after=[password, mesh])
+        )
         self.register_outputs({"topicArn": self.topic_arn})
 
     def _alarms(

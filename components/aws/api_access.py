@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pulumi
 
 from components.aws.cluster import Cluster
-from components.aws.security_groups import admit
+from components.aws.security_groups import ingress_rule
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.settings import Settings
@@ -33,7 +33,7 @@ class ApiAccess(Component):
         super().__init__("aws:ApiAccess", name, opts)
         group = cluster.node_security_group_id
         for cidr in callers:
-            admit(
+            ingress_rule(
                 f"{name}-api-from-{cidr}", 443, into=group, from_range=cidr, environment=environment, opts=self.child()
             )
         self.register_outputs({})

@@ -6,7 +6,7 @@ import pulumi
 import pulumi_aws as aws
 
 from components.aws.network import Network
-from components.aws.security_groups import admit, security_group
+from components.aws.security_groups import ingress_rule, security_group
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.settings.endpoints import ROUTE_53, ROUTE_53_REGION, service_name
@@ -26,7 +26,9 @@ class Endpoints(Component):
         prefix, purpose = f"{name}-endpoints", "HTTPS to the VPC endpoints, from inside the VPC"
         group = security_group(prefix, purpose, vpc_id=network.vpc_id, environment=environment, opts=self.child())
         for cidr in network.ranges:
-            admit(f"{prefix}-from-{cidr}", 443, into=group, from_range=cidr, environment=environment, opts=self.child())
+            ingress_rule(
+                f"{prefix}-from-{cidr}", 443, into=group, from_range=cidr, environment=environment, opts=self.child()
+            )
         for service in services:
             elsewhere = service == ROUTE_53 and environment.region != ROUTE_53_REGION
             aws.ec2.VpcEndpoint(

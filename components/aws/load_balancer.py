@@ -8,7 +8,7 @@ import pulumi_aws as aws
 import pulumi_tls as tls
 
 from components.aws.iam import waiting_for
-from components.aws.security_groups import admit, security_group
+from components.aws.security_groups import ingress_rule, security_group
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.apps.istio import GATEWAY_HEALTH_PORT, GATEWAY_PORT
@@ -85,7 +85,9 @@ class LoadBalancer(Component):
         name, environment, opts = f"{self._prefix}-load-balancer", self._environment, self.child()
         group = security_group(name, "The load balancer", vpc_id=vpc_id, environment=environment, opts=opts)
         for port, cidr in product((80, 443), self._settings.allowed_cidrs):
-            admit(f"{name}-{port}-from-{cidr}", port, into=group, from_range=cidr, environment=environment, opts=opts)
+            ingress_rule(
+                f"{name}-{port}-from-{cidr}", port, into=group, from_range=cidr, environment=environment, opts=opts
+            )
         for port in (GATEWAY_PORT, GATEWAY_HEALTH_PORT):
             aws.vpc.SecurityGroupEgressRule(
                 f"{name}-{port}-to-nodes",
@@ -98,7 +100,7 @@ class LoadBalancer(Component):
                 opts=opts,
             )
             rule = f"{self._prefix}-nodes-{port}-from-load-balancer"
-            admit(rule, port, into=nodes, from_group=group, environment=environment, opts=opts)
+            ingress_rule(rule, port, into=nodes, from_group=group, environment=environment, opts=opts)
         return group
 
     def _listeners(self, certificate_arn: pulumi.Input[str]) -> aws.lb.Listener:

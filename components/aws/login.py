@@ -8,13 +8,13 @@ import pulumi
 from components.aws.cognito import Cognito, UserPool
 from components.aws.secrets import StoredSecret
 from components.environment import Environment
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.settings.access import LoginSettings
 
 
 @dataclass(frozen=True)
 class Login:
-    token_values: dict[str, pulumi.Input[str]]
+    placeholder_values: dict[str, pulumi.Input[str]]
     client_secret: pulumi.Output[str] | StoredSecret
 
 
@@ -30,10 +30,10 @@ def login_client(
 ) -> Login:
     if settings.provider == "cognito":
         cognito = Cognito(name, environment=environment, host=host, people=people, existing_pool=existing_pool)
-        values = {tokens.LOGIN_ISSUER: cognito.issuer, tokens.LOGIN_CLIENT_ID: cognito.client_id}
-        return Login({**values, tokens.LOGIN_DOMAIN: cognito.domain}, cognito.client_secret)
+        values = {placeholders.LOGIN_ISSUER: cognito.issuer, placeholders.LOGIN_CLIENT_ID: cognito.client_id}
+        return Login({**values, placeholders.LOGIN_DOMAIN: cognito.domain}, cognito.client_secret)
     # The engine hands over a nested secret in clear.
     secret = pulumi.Output.secret(settings.client_secret.get_secret_value()) if settings.client_secret else None
     if not (settings.issuer and settings.client_id) or (chosen := existing_secret or secret) is None:
         raise ValueError("An OIDC client needs an issuer, an ID and a secret")
-    return Login({tokens.LOGIN_ISSUER: settings.issuer, tokens.LOGIN_CLIENT_ID: settings.client_id}, chosen)
+    return Login({placeholders.LOGIN_ISSUER: settings.issuer, placeholders.LOGIN_CLIENT_ID: settings.client_id}, chosen)

@@ -7,7 +7,7 @@ import pulumi
 from components.aws.iam import PodIdentity, Role
 from components.component import Component
 from components.environment import Environment
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.iam import Statement
 
 
@@ -34,7 +34,7 @@ class PodRoles(Component):
         policy_arns: Sequence[str] = (),
         opts: pulumi.ResourceOptions | None = None,
     ) -> dict[str, pulumi.Output[str]]:
-        """Makes a role that only these service accounts can take. Returns the value of the first one's token."""
+        """Makes a role that only these service accounts can take. Returns the value of the first one's placeholder."""
         role = Role(
             f"{self._prefix}-{name}",
             environment=environment or self.environment,
@@ -44,4 +44,4 @@ class PodRoles(Component):
             policy_arns=policy_arns,
             opts=opts or self.child(),
         )
-        return {tokens.role_arn(namespace, service_account): role.arn}
+        return {placeholders.role_arn(namespace, service_account): role.arn}

@@ -9,7 +9,7 @@ import pulumi_random as random
 
 from components.component import Component
 from components.environment import Environment
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.stores import CLIENT_SECRET, COOKIE_SECRET, REDIS_SECRET, DatabaseUser
 from kubeflow_eks.settings.stores import RotationSettings
 
@@ -59,13 +59,13 @@ class Secrets(Component):
         self.register_outputs({})
 
     @property
-    def token_values(self) -> dict[str, pulumi.Input[str]]:
+    def placeholder_values(self) -> dict[str, pulumi.Input[str]]:
         return {
-            token: value
+            placeholder: value
             for name, secret in self.stored.items()
-            for token, value in (
-                (tokens.secret_arn(name), secret.arn),
-                (tokens.secret_version(name), secret.version_id),
+            for placeholder, value in (
+                (placeholders.secret_arn(name), secret.arn),
+                (placeholders.secret_version(name), secret.version_id),
             )
         }
 

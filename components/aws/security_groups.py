@@ -15,7 +15,7 @@ def security_group(
     ).id
 
 
-def admit(
+def ingress_rule(
     name: str,
     port: int,
     *,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_aws as aws
 
-from components.aws.security_groups import admit, security_group
+from components.aws.security_groups import ingress_rule, security_group
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.stores import ADMIN, MYSQL_PORT, REDIS_PORT
@@ -45,7 +45,7 @@ class StoreFirewall(Component):
             f"{name}-stores", "MySQL and Redis", vpc_id=vpc_id, environment=environment, opts=self.child()
         )
         self.mysql_rule, self.redis_rule = (
-            admit(
+            ingress_rule(
                 f"{name}-{store}-from-nodes",
                 port,
                 into=self.security_group_id,

@@ -11,8 +11,8 @@ from components.aws.iam import policy_document
 from components.aws.pod_roles import PodRoles
 from components.component import Component
 from components.environment import Environment
-from components.release import Installer, TokenValues
-from kubeflow_eks.manifests import tokens
+from components.release import Installer, PlaceholderValues
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.addons.efs import CLAIM, claim_key
 from kubeflow_eks.manifests.apps import mlflow
 from kubeflow_eks.manifests.apps.external_secrets import READER
@@ -53,24 +53,26 @@ class Team(Component):
         super().__init__("kubeflow:Team", name, opts)
         environment, prefix = roles.environment.for_team(name, settings.tags), team_prefix(name)
 
-        def role_for(purpose: str, account: str, statements: list[Statement], **options: Any) -> TokenValues:
+        def role_for(purpose: str, account: str, statements: list[Statement], **options: Any) -> PlaceholderValues:
             options |= {"purpose": purpose, "environment": environment, "opts": self.child()}
             return roles.create(f"{purpose}-{name}", name, account, statements, **options)
 
         s3, others = environment.service_host("s3"), accounts_with_role(name, installer.blueprint)
         access = [*bucket.access_to(prefix), *own_bucket.access_to(), *key_use(environment.key_arn, s3, writes=True)]
         access += _other_buckets(settings, environment.partition)
-        installer = installer.knowing(
+        installer = installer.with_values(
             role := role_for("team", EDITOR, access, also_for=others, policy_arns=settings.policy_arns)
         )
         if pipelines:
             reading = [*bucket.reading(prefix), *own_bucket.reading(), *key_use(environment.key_arn, s3)]
             reading.append(allow(["s3:ListBucket"], [own_bucket.arn]))  # To show a folder.
-            installer = installer.knowing(role_for("artifacts", ARTIFACT_PROXY, reading))
+            installer = installer.with_values(role_for("artifacts", ARTIFACT_PROXY, reading))
         if settings.has_secret_store:
             ours = mlflow.stored_secrets(name).values() if settings.mlflow else ()
-            reading = _secrets(settings, [installer.values[tokens.secret_arn(each)] for each in ours], environment)
-            installer = installer.knowing(role_for("secrets", READER, reading))
+            reading = _secrets(
+                settings, [installer.values[placeholders.secret_arn(each)] for each in ours], environment
+            )
+            installer = installer.with_values(role_for("secrets", READER, reading))
         # Ours, not the controller's, so that deleting the Profile does not take the team's volumes with it.
         namespace = installer.single(f"Namespace/{name}", self.child(protect=roles.environment.protect_data))
         release = installer.release(release_name(name), self.child(after=[namespace]))

@@ -1,4 +1,4 @@
-"""How much of which of AWS's products each resource holds. A new type is one entry here."""
+"""How much of which of AWS's products each resource holds. A type with a fixed price has an entry here."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -39,11 +39,10 @@ class NotKnown(Exception):
 def quantities_of(plan: Plan) -> Quantities:
     found = Quantities()
     for resource in (resource for resource in plan.resources if not resource.is_group):
-        kind = resource.kind.removeprefix("aws:")
-        if kind in _BY_USE:
-            found.by_use[_BY_USE[kind]] = None
+        if resource.facts.use_adds:
+            found.by_use[resource.facts.use_adds] = None
         try:
-            for product, idle, most in list(_amounts(kind, resource, plan)):
+            for product, idle, most in list(_amounts(resource.kind, resource, plan)):
                 before = found.amounts.get(product, (0, 0))
                 found.amounts[product] = before[0] + idle, before[1] + most
         except NotKnown:
@@ -58,7 +57,7 @@ def _amounts(kind: str, resource: Resource, plan: Plan) -> Amounts:
         yield from ((product, count, count) for product, count in _FIXED[kind](resource.inputs) if count)
     elif kind.startswith("kubernetes:"):
         yield from ((_disk("gp3"), size, size) for size in _claims(resource))
-    elif not (kind in _BY_USE or kind.startswith(_FREE)):
+    elif not (resource.facts.use_adds or resource.facts.is_free or kind.startswith(_FREE)):
         raise NotKnown
 
 
@@ -165,61 +164,27 @@ _ADDRESS = _product("Public IPv4 address", "AmazonVPC", "PublicIPv4:InUseAddress
 _ENDPOINT = _product("VPC endpoint in a zone", "AmazonVPC", "VpcEndpoint-Hours", productFamily="VpcEndpoint")
 _FIXED: dict[str, Callable[[Inputs], list[tuple[Product, float]]]] = {
     "eks:index:Cluster": _one(_CLUSTER),
-    "ec2:Instance": lambda inputs: [(_instance(_text(inputs, "instanceType")), 1)],
-    "ebs:Volume": lambda inputs: [(_disk(_text(inputs, "type", default="gp2")), _number(inputs, "size"))],
-    "ec2:NatGateway": _one(_product("NAT gateway", "AmazonEC2", "NatGateway-Hours", productFamily="NAT Gateway")),
-    "ec2:Eip": _one(_ADDRESS),
-    "ec2:VpcEndpoint": lambda inputs: [(_ENDPOINT, len(inputs.get("subnetIds") or ()))],
-    "ec2transitgateway:VpcAttachment": _one(
+    "aws:ec2:Instance": lambda inputs: [(_instance(_text(inputs, "instanceType")), 1)],
+    "aws:ebs:Volume": lambda inputs: [(_disk(_text(inputs, "type", default="gp2")), _number(inputs, "size"))],
+    "aws:ec2:NatGateway": _one(_product("NAT gateway", "AmazonEC2", "NatGateway-Hours", productFamily="NAT Gateway")),
+    "aws:ec2:Eip": _one(_ADDRESS),
+    "aws:ec2:VpcEndpoint": lambda inputs: [(_ENDPOINT, len(inputs.get("subnetIds") or ()))],
+    "aws:ec2transitgateway:VpcAttachment": _one(
         _product("Transit gateway attachment", "AmazonVPC", "TransitGateway-Hours", operation="TransitGatewayVPC")
     ),
-    "lb:LoadBalancer": _balancer,
-    "rds:Instance": _database,
-    "elasticache:ReplicationGroup": _cache,
-    "secretsmanager:Secret": _one(
+    "aws:lb:LoadBalancer": _balancer,
+    "aws:rds:Instance": _database,
+    "aws:elasticache:ReplicationGroup": _cache,
+    "aws:secretsmanager:Secret": _one(
         _product("Secret", "AWSSecretsManager", "AWSSecretsManager-Secrets?", is_hourly=False, productFamily="Secret")
     ),
-    "cloudwatch:MetricAlarm": _one(
+    "aws:cloudwatch:MetricAlarm": _one(
         _product("Alarm", "AmazonCloudWatch", "CW:AlarmMonitorUsage", is_hourly=False, productFamily="Alarm")
     ),
-    "kms:Key": _one(_product("KMS key", "awskms", ".*KMS-Keys", is_hourly=False, productFamily="Encryption Key")),
+    "aws:kms:Key": _one(_product("KMS key", "awskms", ".*KMS-Keys", is_hourly=False, productFamily="Encryption Key")),
 }
-_BY_USE = {
-    "eks:index:Cluster": "teams' volumes, traffic between zones and to the internet, and EKS's extended support",
-    "eks:index:ManagedNodeGroup": "any Capacity Block, as it was bought, and any diskThroughput over 125",
-    "ec2:NatGateway": "each GB through a NAT gateway, images included",
-    "ec2:VpcEndpoint": "each GB through any interface endpoint",
-    "ec2transitgateway:VpcAttachment": "each GB through the transit gateway",
-    "lb:LoadBalancer": "the load balancer's capacity units",
-    "rds:Instance": "the database's growth, and backups beyond its size",
-    "s3:Bucket": "S3's objects, old versions and requests",
-    "efs:FileSystem": "EFS's files and throughput",
-    "cloudwatch:LogGroup": "logs",
-    "backup:Vault": "backups",
-    "cognito:UserPool": "Cognito's active users",
-    "sns:Topic": "alerts sent",
-    "wafv2:WebAclAssociation": "requests through WAF",
-}
-# The starts of the kinds that cost nothing by themselves.
+# The starts of whole families that cost nothing by themselves.
 _FREE = (
-    *("pulumi:", "random:", "tls:", "iam:", "vpc:SecurityGroup", "acm:Certificate", "cognito:", "route53:Record"),
-    *("ec2:Vpc", "ec2:Subnet", "ec2:Route", "ec2:InternetGateway", "ec2:SecurityGroup", "ec2:LaunchTemplate"),
-    *(
-        "ec2:PlacementGroup",
-        "eks:Access",
-        "eks:Addon",
-        "lb:Listener",
-        "lb:TargetGroup",
-        "rds:SubnetGroup",
-        "rds:ParameterGroup",
-        "s3:Bucket",
-    ),
-    *(
-        "elasticache:SubnetGroup",
-        "secretsmanager:SecretVersion",
-        "backup:Plan",
-        "backup:Selection",
-        "efs:",
-        "kms:Alias",
-    ),
+    *("pulumi:", "random:", "tls:", "aws:iam:", "aws:cognito:", "aws:efs:", "aws:s3:Bucket"),
+    *("aws:lb:Listener", "aws:lb:TargetGroup", "aws:ec2:SecurityGroup", "aws:vpc:SecurityGroup"),
 )

@@ -1,4 +1,4 @@
-"""IAM rights as plain data, in which tokens stand for AWS's values."""
+"""IAM rights as plain data, in which placeholders stand for AWS's values."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import annotate, new
 
@@ -104,5 +104,5 @@ def as_subject(service_account: Object) -> Object:
 
 def with_aws_role(service_account: Object) -> Object:
     metadata = service_account["metadata"]
-    annotate(service_account, {ROLE_ANNOTATION: tokens.role_arn(metadata["namespace"], metadata["name"])})
+    annotate(service_account, {ROLE_ANNOTATION: placeholders.role_arn(metadata["namespace"], metadata["name"])})
     return service_account

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.images import images_in, with_images
 from kubeflow_eks.settings import Settings
@@ -22,7 +22,7 @@ class Registry:
     is_own_ecr: bool = False
 
     @classmethod
-    def of(cls, settings: Settings, ecr_host: str = tokens.ECR_HOST) -> Self | None:
+    def of(cls, settings: Settings, ecr_host: str = placeholders.ECR_HOST) -> Self | None:
         if (given := settings.images.registry) == ECR:
             return cls(f"{ecr_host}/{_ECR_FOLDER}", settings.region, is_own_ecr=True)
         return cls(given, settings.region) if given else None

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import annotate, dig
 from kubeflow_eks.manifests.workloads import WORKLOAD_KINDS, references
@@ -32,5 +32,5 @@ def stamp_workloads(objects: Sequence[Object]) -> None:
                 read.append(content.get(reference.key) if reference.key else content)
         if read:
             text = json.dumps(read, sort_keys=True)
-            stamp = [hashlib.sha256(text.encode()).hexdigest()[:16], *sorted(set(tokens.PATTERN.findall(text)))]
+            stamp = [hashlib.sha256(text.encode()).hexdigest()[:16], *sorted(set(placeholders.PATTERN.findall(text)))]
             annotate(workload["spec"]["template"], {ANNOTATION: " ".join(stamp)})

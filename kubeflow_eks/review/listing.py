@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kubeflow_eks.manifests.documents import dump_objects
-from kubeflow_eks.review.plan import RELEASE, Plan, Resource, masked
+from kubeflow_eks.marks import masked
+from kubeflow_eks.review.plan import RELEASE, Plan, Resource
 
 
 def as_tree(plan: Plan) -> str:

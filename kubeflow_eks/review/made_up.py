@@ -5,26 +5,28 @@ from typing import Any, get_args, get_origin
 
 from pulumi import _types
 
+from kubeflow_eks.resource_types import parts_of_type
+
 _SCALARS: dict[Any, Any] = {int: 1, float: 1, bool: False}
 _DEEPEST = 3
 
 
-def made_up_outputs(token: str, name: str) -> dict[str, Any]:
+def made_up_outputs(type_: str, name: str) -> dict[str, Any]:
     """Only the text that a resource always has, such as a queue's `url`. The rest is better left unknown."""
-    declared = _types.resource_types(found) if (found := _declaration(token, "")) else {}
+    declared = _types.resource_types(found) if (found := _declaration(type_, "")) else {}
     return {field: f"{field.lower()}-of-{name}" for field, kind in declared.items() if kind is str}
 
 
-def made_up_answer(token: str) -> dict[str, Any]:
-    found = _declaration(token, "Result")
-    answer: dict[str, Any] = _value(found, token.rpartition(":")[2].lower(), _DEEPEST) if found else {}
+def made_up_answer(type_: str) -> dict[str, Any]:
+    found = _declaration(type_, "Result")
+    answer: dict[str, Any] = _value(found, type_.rpartition(":")[2].lower(), _DEEPEST) if found else {}
     return answer
 
 
-def _declaration(token: str, suffix: str) -> type | None:
+def _declaration(type_: str, suffix: str) -> type | None:
     """The program has imported it by now. Importing Kubernetes' for its sake would take seconds."""
-    package, path, name = token.split(":")
-    module = {"index": "", "lambda": ".lambda_"}.get(folder := path.partition("/")[0], f".{folder}")
+    package, folder, name = parts_of_type(type_)
+    module = {"index": "", "lambda": ".lambda_"}.get(folder, f".{folder}")
     sdk = sys.modules.get(f"pulumi_{package.replace('-', '_')}{module}") if package != "kubernetes" else None
     found = getattr(sdk, f"{name[:1].upper()}{name[1:]}{suffix}", None)
     return found if isinstance(found, type) else None

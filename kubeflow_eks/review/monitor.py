@@ -9,14 +9,15 @@ from pulumi.runtime.proto import engine_pb2, provider_pb2, resource_pb2
 
 from kubeflow_eks.findings import NOT_CHECKED, Finding, Refusal
 from kubeflow_eks.manifests.documents import load_objects
+from kubeflow_eks.marks import UNKNOWN, Secret
 from kubeflow_eks.review import policy_document
 from kubeflow_eks.review.aliases import former_urns
 from kubeflow_eks.review.made_up import made_up_answer, made_up_outputs
-from kubeflow_eks.review.plan import UNKNOWN, Resource, Secret
+from kubeflow_eks.review.plan import Resource
 from kubeflow_eks.review.stand_ins import StandIns, Values
 from kubeflow_eks.review.transforms import may_change, transformed, transformed_arguments
-from kubeflow_eks.review.wire import from_wire, to_wire
 from kubeflow_eks.settings.witness import is_own_lookup
+from kubeflow_eks.wire import from_wire, to_wire
 
 PREVIEW = "Read `pulumi preview --diff --policy-pack policy`, which has the real values."
 
@@ -43,7 +44,7 @@ class Monitor:
     urn_prefix: str
     first_preview: bool = False
     answers: Mapping[str, Values] = field(default_factory=dict)
-    """A test's own: a lookup's result by its token, or a stack's outputs by its name."""
+    """A test's own: a lookup's result, or a stack's outputs, by its name in Pulumi."""
     makes_up: bool = True
     """Whether a value with no stand-in is made up, which shows more of the program, or unknown, which is safer."""
     recorded: dict[str, Resource] = field(default_factory=dict)
@@ -191,19 +192,19 @@ class Monitor:
             echoed |= {"metadata": {"name": resource.name} | metadata}
         return self._made_up(made_up_outputs(resource.type, resource.name)) | echoed | resource.outputs
 
-    def _look_up(self, token: str, arguments: Values) -> Values | None:
-        if token in self.answers:
-            return arguments | self.answers[token]
-        if token == policy_document.TOKEN:
+    def _look_up(self, function: str, arguments: Values) -> Values | None:
+        if function in self.answers:
+            return arguments | self.answers[function]
+        if function == policy_document.FUNCTION:
             return policy_document.policy_document(arguments)
-        if token == "kubernetes:yaml:decode":
+        if function == "kubernetes:yaml:decode":
             return {"result": load_objects(arguments["text"])}
-        if is_own_lookup.get() or (token.startswith("aws:") and token.endswith(_ABOUT_THE_ACCOUNT)):
-            return self.stand_ins().lookup(token, arguments)
-        self._gap(f"What uses the lookup {token}", "only its provider can answer, so its values here are made up")
-        if token.startswith("kubernetes:"):  # A chart or a kustomization, whose SDK wants a list of objects.
+        if is_own_lookup.get() or (function.startswith("aws:") and function.endswith(_ABOUT_THE_ACCOUNT)):
+            return self.stand_ins().lookup(function, arguments)
+        self._gap(f"What uses the lookup {function}", "only its provider can answer, so its values here are made up")
+        if function.startswith("kubernetes:"):  # A chart or a kustomization, whose SDK wants a list of objects.
             return {"result": []}
-        return self._made_up(made_up_answer(token)) | arguments if self.makes_up else None
+        return self._made_up(made_up_answer(function)) | arguments if self.makes_up else None
 
     def _made_up(self, values: Values) -> Values:
         return values if self.makes_up else {}

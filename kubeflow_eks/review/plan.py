@@ -12,23 +12,10 @@ from kubeflow_eks.manifests.charts import read_release
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.manifests.sources import SourceKind
+from kubeflow_eks.resource_types import Facts, facts_of, kind_of_type
 from kubeflow_eks.settings import Settings
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
-
-
-@dataclass(frozen=True)
-class Secret:
-    """An input that Pulumi would encrypt."""
-
-    value: Any = field(repr=False)
-
-
-class Unknown(str):
-    """An input that a first preview cannot know, or that only a real account could give."""
-
-
-UNKNOWN = Unknown("[unknown]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +47,11 @@ class Resource:
     @property
     def kind(self) -> str:
         """The type without its file, as in `aws:ec2:Subnet`."""
-        return re.sub("/[^:]*", "", self.type)
+        return kind_of_type(self.type)
+
+    @property
+    def facts(self) -> Facts:
+        return facts_of(self.kind)
 
     @property
     def objects(self) -> list[Object]:
@@ -112,7 +103,7 @@ class Plan:
         return {resource.urn: resource for resource in self.resources}
 
     def of_type(self, *types: str) -> list[Resource]:
-        """By Pulumi's token, such as `aws:rds/instance:Instance`."""
+        """By Pulumi's name for the type, such as `aws:rds/instance:Instance`."""
         return [resource for resource in self.resources if resource.type in types]
 
     def before(self, resource: Resource) -> set[Resource]:
@@ -135,12 +126,3 @@ class Plan:
                 yield resource, read_release(self.project / resource.inputs["chart"], resource.inputs["values"])
             elif single := resource.objects:
                 yield resource, single
-
-
-def masked(value: Any) -> Any:
-    """Plain data, with no secret in it."""
-    if isinstance(value, Secret):
-        return "[secret]"
-    if isinstance(value, dict):
-        return {key: masked(element) for key, element in value.items()}
-    return [masked(element) for element in value] if isinstance(value, list) else value

@@ -5,7 +5,7 @@ from typing import Any
 
 from kubeflow_eks.review.iam_statements import Statement, listed, statements_of
 
-TOKEN = "aws:iam/getPolicyDocument:getPolicyDocument"
+FUNCTION = "aws:iam/getPolicyDocument:getPolicyDocument"
 _LISTS = {"actions": "Action", "notActions": "NotAction", "resources": "Resource", "notResources": "NotResource"}
 _PRINCIPALS = {"principals": "Principal", "notPrincipals": "NotPrincipal"}
 

@@ -5,7 +5,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from kubeflow_eks.review.plan import Secret, Unknown
+from kubeflow_eks.marks import Secret, Unknown
+from kubeflow_eks.resource_types import kind_of_type, parts_of_type
 from kubeflow_eks.review.stand_in_vpc import vpc_lookup
 from kubeflow_eks.settings.examples import EXAMPLE_ACCOUNT
 from kubeflow_eks.settings.network import NetworkSettings
@@ -21,18 +22,18 @@ class StandIns:
 
     def outputs(self, type_: str, name: str, inputs: Values) -> Values:
         """What a new resource has beyond its inputs."""
-        service, kind = type_.split(":")[1].partition("/")[0], type_.rpartition(":")[2]
+        _, service, kind = parts_of_type(type_)
         common = {"id": f"{kind.lower()}-{name}"}
         if type_.startswith("aws:"):
             common |= {"name": inputs.get("name", name), "arn": self._arn(service, f"{kind.lower()}/{name}")}
         # What is secret or unknown cannot be part of a stand-in.
         plain = {key: value for key, value in inputs.items() if key == "secretString" or not isinstance(value, Secret)}
         plain = {key: value for key, value in plain.items() if not isinstance(value, Unknown)}
-        return common | self._particular(f"{type_.partition(':')[0]}:{service}:{kind}", name, plain)
+        return common | self._particular(kind_of_type(type_), name, plain)
 
-    def lookup(self, token: str, arguments: Values) -> Values:
+    def lookup(self, function: str, arguments: Values) -> Values:
         deployer = self._arn("iam", "role/deployer")
-        match token.rpartition(":")[2]:
+        match function.rpartition(":")[2]:
             case "getCallerIdentity":
                 return {"accountId": self.account_id, "arn": deployer}
             case "getSessionContext":
@@ -53,7 +54,7 @@ class StandIns:
                 return {"arn": arguments.get("arn"), "kmsKeyId": ""}
             case "getSecretVersions":
                 return {"versions": [{"versionId": "current-version", "versionStages": ["AWSCURRENT"]}]}
-        return arguments | vpc_lookup(token.rpartition(":")[2], arguments, self.network, self.region)
+        return arguments | vpc_lookup(function.rpartition(":")[2], arguments, self.network, self.region)
 
     def kubeconfig(self, cluster: str, options: Values) -> str:
         server = {"cluster": {"server": f"https://{cluster}.eks.{self.region}.amazonaws.com"}, "name": "kubernetes"}

@@ -11,7 +11,7 @@ from pulumi.runtime._callbacks import _CallbackServicer
 from pulumi.runtime.proto import resource_pb2
 
 from kubeflow_eks.own_packages import is_ours
-from kubeflow_eks.review.wire import with_outputs
+from kubeflow_eks.wire import with_outputs
 
 # Each field of a registration, by its name among a transform's options.
 _OPTIONS = {

@@ -9,8 +9,9 @@ import pulumi
 
 from kubeflow_eks.findings import Finding
 from kubeflow_eks.manifests.sources import choose_offline_sources
+from kubeflow_eks.marks import Secret
 from kubeflow_eks.review import policy_document
-from kubeflow_eks.review.plan import Plan, Secret
+from kubeflow_eks.review.plan import Plan
 from kubeflow_eks.review.stand_ins import StandIns
 from kubeflow_eks.settings import read_stack_file
 from kubeflow_eks.settings.scalars import as_text
@@ -26,7 +27,7 @@ def plan_stack(
     """Runs the project's `__main__.py` on `Pulumi.STACK.yaml`, as `check` does. Bad settings raise a `Refusal`.
 
     `config` replaces whole keys of that file, such as `kubeflow-eks:tier`. `answers` gives another stack's outputs by
-    its name, or a lookup's result by its token. `project` is the current folder unless it is given.
+    its name, or a lookup's result by its name in Pulumi. `project` is the current folder unless it is given.
     """
     from kubeflow_eks.review.recorder import record
 
@@ -55,7 +56,7 @@ class Mocks(pulumi.runtime.Mocks):
         return args.resource_id or outputs["id"], (args.inputs if args.custom else {}) | outputs
 
     def call(self, args: pulumi.runtime.MockCallArgs) -> tuple[dict[str, Any], list[tuple[str, str]]]:
-        if args.token == policy_document.TOKEN:
+        if args.token == policy_document.FUNCTION:
             return policy_document.policy_document(args.args), []
         return self._stand_ins.lookup(args.token, args.args), []
 

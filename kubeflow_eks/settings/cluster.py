@@ -25,10 +25,8 @@ from kubeflow_eks.settings.values import (
     matching,
     quoted,
 )
-from kubeflow_eks.settings.versions import ADDON_VERSIONS
+from kubeflow_eks.settings.versions import ADDON_VERSIONS, KUBERNETES_VERSIONS
 
-# What both the pinned Kubeflow supports and EKS keeps in standard support.
-KUBERNETES_VERSIONS = ("1.35", "1.36")
 GROUP_LABEL = "kubeflow-eks/node-group"
 GPU, EFA = "nvidia.com/gpu", "vpc.amazonaws.com/efa"
 SLICES_LABEL, EFA_LABEL = "kubeflow-eks/gpu-slices", "kubeflow-eks/efa"
@@ -90,7 +88,10 @@ AddonVersion = Annotated[
 ]
 NodeLabelKey = Annotated[LabelKey, AfterValidator(_fits_eks)]
 KubernetesVersion = Annotated[
-    Text, quoted("1.35"), AfterValidator(_supported), WithJsonSchema({"enum": list(KUBERNETES_VERSIONS)})
+    Text,
+    quoted(KUBERNETES_VERSIONS[0]),
+    AfterValidator(_supported),
+    WithJsonSchema({"enum": list(KUBERNETES_VERSIONS)}),
 ]
 NodeGroupName = Annotated[Text, dns_label(24)]
 Zone = Annotated[LowerCase, matching(r"[a-z]{2,4}(-[a-z]+)+-\d[a-z]", "a zone", "Write one such as eu-west-1a.")]

@@ -9,6 +9,7 @@ from kubeflow_eks.findings import Finding, did_you_mean
 from kubeflow_eks.settings.keys import SECRET, dotted, fields_of, is_section, kind_at
 from kubeflow_eks.settings.section import FAULT, Switch
 from kubeflow_eks.settings.values import pasting_fault
+from kubeflow_eks.settings.versions import KUBERNETES_VERSIONS
 
 _LONGEST_PROBLEM = 400
 
@@ -27,7 +28,7 @@ _EXPECTED["model"] = _EXPECTED["dict"]
 _REQUIRED = {
     "aws:region": "Run `pulumi config set aws:region eu-west-1`, with your region.",
     "tier": "Set it to dev or prod.",
-    "cluster.version": 'Set it to a Kubernetes version in quotes, such as "1.35".',
+    "cluster.version": f'Set it to a Kubernetes version in quotes, such as "{KUBERNETES_VERSIONS[0]}".',
 }
 
 

@@ -1,4 +1,4 @@
-"""The versions of AWS's services that a stack runs."""
+"""The versions of Kubernetes and of AWS's services that a stack runs."""
 
 MYSQL_VERSION = "8.4"
 REDIS_VERSION = "7.1"
@@ -7,6 +7,7 @@ _ON_EVERY_VERSION = {
     "vpc-cni": "v1.22.4-eksbuild.3",
     "aws-ebs-csi-driver": "v1.66.0-eksbuild.1",
 }
+# Each Kubernetes version that both the pinned Kubeflow supports and EKS keeps in standard support.
 # Unpinned, an add-on would follow AWS's default, and an untouched stack would drift.
 ADDON_VERSIONS = {
     "1.35": {
@@ -22,3 +23,6 @@ ADDON_VERSIONS = {
         "metrics-server": "v0.9.0-eksbuild.10",
     },
 }
+KUBERNETES_VERSIONS = tuple(ADDON_VERSIONS)
+# Cluster Autoscaler holds a copy of the scheduler, so each minor version serves one Kubernetes version.
+AUTOSCALER_VERSIONS = {"1.35": "v1.35.2", "1.36": "v1.36.1"}

@@ -15,8 +15,8 @@ is_own_lookup: ContextVar[bool] = ContextVar("is_own_lookup", default=False)
 
 @contextmanager
 def own_lookups() -> Iterator[None]:
-    token = is_own_lookup.set(True)
+    earlier = is_own_lookup.set(True)
     try:
         yield
     finally:
-        is_own_lookup.reset(token)
+        is_own_lookup.reset(earlier)

@@ -1,6 +1,5 @@
 """Reads a YAML file that a person wrote: a stack file, a patch or a file of resources."""
 
-import codecs
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +17,6 @@ MAX_NESTING = 64
 # Go's YAML is a port of libyaml. PyYAML's own parser differs from both, for one in refusing a tab after a colon.
 Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _FALSE_SPACE = r"[\xa0\u2000-\u200b\u202f\u2060\u3000\ufeff]"
 _FALSE_SYNTAX = re.compile(rf"^[ -]*{_FALSE_SPACE}|^[\w :./-]*:{_FALSE_SPACE}")
 _RETYPE = ("has a no-break or invisible space where YAML needs a plain one", "Type the spaces of that line again.")
@@ -31,7 +29,7 @@ _CAUSES = (
 
 
 def read_yaml(path: Path, most: int = MAX_FILE_BYTES) -> str:
-    """The file's text with plain line ends: well-formed, with no key set twice, and safe to load."""
+    """The file's text: well-formed, with no key set twice, and safe to load."""
     return checked_yaml(path, _decoded(path, _contents(path, most)), most)
 
 
@@ -57,19 +55,11 @@ def _contents(path: Path, most: int) -> bytes:
 
 
 def _decoded(path: Path, contents: bytes) -> str:
-    # The encodings that Pulumi reads. Windows PowerShell's `>` writes UTF-16.
-    encoding = "utf-16" if contents.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     try:
-        text = contents.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = contents.count(b"\n", 0, error.start) + 1
-        raise Refusal(Finding(f"{path}:{line}", "is not UTF-8 text", "Save the file as UTF-8.")) from None
-    text = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
-    if control := _CONTROL.search(text):
-        line = text.count("\n", 0, control.start()) + 1
-        problem = "is not UTF-8 text" if control[0] == "\0" else f"has the control character U+{ord(control[0]):04X}"
-        raise Refusal(Finding(f"{path}:{line}", problem, "Save the file as plain UTF-8 text."))
-    return text
+        return str(yaml.reader.Reader(contents).prefix(len(contents))).strip("\ufeff\0")
+    except yaml.reader.ReaderError as error:
+        problem = f"is not plain UTF-8 text: it has 0x{error.character:02X} at position {error.position + 1}"
+        raise Refusal(Finding(str(path), problem, "Save the file as UTF-8, with no control characters.")) from None
 
 
 @dataclass
@@ -149,7 +139,7 @@ def _diagnosis(path: Path, text: str, error: yaml.MarkedYAMLError) -> Finding:
     """Never quotes the file, which may hold a secret."""
     noticed = error.problem_mark.line + 1 if error.problem_mark else 1
     # The parser stumbles on the faulty line or after it.
-    for number, line in reversed(list(enumerate(text.split("\n")[:noticed], 1))):
+    for number, line in reversed(list(enumerate(text.splitlines()[:noticed], 1))):
         for pattern, cause in _CAUSES:
             if pattern.match(line):
                 return Finding(f"{path}:{number}", *cause)

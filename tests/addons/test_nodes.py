@@ -12,8 +12,9 @@ from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.objects import new
 from kubeflow_eks.review.recorder import record
 from kubeflow_eks.settings import load_config
-from kubeflow_eks.settings.cluster import KUBERNETES_VERSIONS, NodeGroupSettings
+from kubeflow_eks.settings.cluster import NodeGroupSettings
 from kubeflow_eks.settings.node_shares import Size, resized, shares, zone_faults
+from kubeflow_eks.settings.versions import KUBERNETES_VERSIONS
 from tests.stacks import (
     NO_APP,
     PROJECT,

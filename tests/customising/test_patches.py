@@ -2,7 +2,7 @@ import pytest
 
 from kubeflow_eks import tools
 from kubeflow_eks.findings import Finding, Refusal
-from kubeflow_eks.manifests import restarts, tokens
+from kubeflow_eks.manifests import placeholders, restarts
 from kubeflow_eks.manifests.workloads import container
 
 API = {"kind": "Deployment", "name": "ml-pipeline"}
@@ -70,7 +70,7 @@ def test_patches_apply_in_order_and_after_our_own_edits(upstream):
     after = upstream.get("Deployment", "oauth2-proxy")
     env = {entry["name"]: entry.get("value") for entry in container(after, "oauth2-proxy")["env"]}
     assert (after["spec"]["replicas"], env["EXTRA"]) == (3, "on")
-    assert env["OAUTH2_PROXY_CLIENT_ID"] == tokens.LOGIN_CLIENT_ID
+    assert env["OAUTH2_PROXY_CLIENT_ID"] == placeholders.LOGIN_CLIENT_ID
     stamps = {item["spec"]["template"]["metadata"]["annotations"][restarts.ANNOTATION] for item in (before, after)}
     assert len(stamps) == 2
     names = {item["metadata"]["name"] for item in upstream.blueprint if item["kind"] == "Deployment"}

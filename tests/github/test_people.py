@@ -6,7 +6,7 @@ import pytest
 
 from kubeflow_eks.findings import Refusal
 from kubeflow_eks.github.people import synchronise
-from kubeflow_eks.review.plan import masked
+from kubeflow_eks.marks import masked
 from kubeflow_eks.review.recorder import record
 from tests.access.iam import allows, statements_of, trust_of
 from tests.github.test_bootstrap import bootstrapped

@@ -50,28 +50,28 @@ def listed(listing, fields, *rows):
 DELETED, DELETING = {"State": "deleted"}, {"LifeCycleState": "deleting"}
 
 CASES = {
-    "backup:Selection": Case(
+    "aws:backup:Selection": Case(
         {"planId": "abcd1234", "name": "volumes"},
         "backup",
         "list_backup_selections",
         {"BackupPlanId": "abcd1234"},
         listed("BackupSelectionsList", "SelectionName SelectionId", ("other", "1"), ("volumes", "efgh5678")),
     ),
-    "cloudwatch:LogGroup": Case(
+    "aws:cloudwatch:LogGroup": Case(
         {"name": "yada"},
         "logs",
         "describe_log_groups",
         {"logGroupNamePrefix": "yada"},
         listed("logGroups", "logGroupName", ["yada"], ["yada-2"]),
     ),
-    "cloudwatch:MetricAlarm": Case(
+    "aws:cloudwatch:MetricAlarm": Case(
         {"name": "alarm-12345"},
         "cloudwatch",
         "describe_alarms",
         {"AlarmNames": ["alarm-12345"]},
         listed("MetricAlarms", "AlarmName", ["alarm-12345"]),
     ),
-    "cognito:ManagedLoginBranding": Case(
+    "aws:cognito:ManagedLoginBranding": Case(
         {"userPoolId": "us-west-2_rSss9Zltr", "clientId": "client"},
         "cognito-idp",
         "describe_managed_login_branding_by_client",
@@ -79,7 +79,7 @@ CASES = {
         {"ManagedLoginBranding": {"ManagedLoginBrandingId": "06c6ae7b-1e66-46d2-87a9-1203ea3307bd"}},
         "ResourceNotFoundException",
     ),
-    "cognito:User": Case(
+    "aws:cognito:User": Case(
         {"userPoolId": "us-east-1_vG78M4goG", "username": "user"},
         "cognito-idp",
         "admin_get_user",
@@ -87,32 +87,32 @@ CASES = {
         {},
         "UserNotFoundException",
     ),
-    "cognito:UserPool": Case(
+    "aws:cognito:UserPool": Case(
         {"name": "ours"},
         "cognito-idp",
         "list_user_pools",
         {"MaxResults": 60},
         listed("UserPools", "Name Id", ("other", "us-west-2_1"), ("ours", POOL)),
     ),
-    "cognito:UserPoolClient": Case(
+    "aws:cognito:UserPoolClient": Case(
         {"userPoolId": POOL, "name": "ours"},
         "cognito-idp",
         "list_user_pool_clients",
         {"UserPoolId": POOL},
         listed("UserPoolClients", "ClientName ClientId", ("other", "1"), ("ours", "3ho4ek12345678909nh3fmhpko")),
     ),
-    "cognito:UserPoolDomain": Case(
+    "aws:cognito:UserPoolDomain": Case(
         {"userPoolId": POOL, "domain": "auth.example.org"},
         "cognito-idp",
         "describe_user_pool",
         {"UserPoolId": POOL},
         {"UserPool": {"Domain": "auth.example.org"}},
     ),
-    "ec2:Eip": tagged("ec2", "describe_addresses", "Addresses", "AllocationId", "eipalloc-00a10e96"),
-    "ec2:InternetGateway": tagged(
+    "aws:ec2:Eip": tagged("ec2", "describe_addresses", "Addresses", "AllocationId", "eipalloc-00a10e96"),
+    "aws:ec2:InternetGateway": tagged(
         "ec2", "describe_internet_gateways", "InternetGateways", "InternetGatewayId", "igw-c0a643a9"
     ),
-    "ec2:LaunchTemplate": Case(
+    "aws:ec2:LaunchTemplate": Case(
         {"name": "nodes"},
         "ec2",
         "describe_launch_templates",
@@ -120,31 +120,31 @@ CASES = {
         listed("LaunchTemplates", "LaunchTemplateId", ["lt-12345678"]),
         "InvalidLaunchTemplateName.NotFoundException",
     ),
-    "ec2:NatGateway": tagged(
+    "aws:ec2:NatGateway": tagged(
         "ec2", "describe_nat_gateways", "NatGateways", "NatGatewayId", "nat-05dba92075d71c408", {"State": "failed"}
     ),
-    "ec2:Route": Case(
+    "aws:ec2:Route": Case(
         {"routeTableId": "rtb-656C65616E6F72", "destinationCidrBlock": "10.42.0.0/16"},
         "ec2",
         "describe_route_tables",
         {"RouteTableIds": ["rtb-656C65616E6F72"]},
         {"RouteTables": [listed("Routes", "DestinationCidrBlock", ["0.0.0.0/0"], ["10.42.0.0/16"])]},
     ),
-    "ec2:RouteTable": tagged("ec2", "describe_route_tables", "RouteTables", "RouteTableId", "rtb-4e616f6d69"),
-    "ec2:RouteTableAssociation": Case(
+    "aws:ec2:RouteTable": tagged("ec2", "describe_route_tables", "RouteTables", "RouteTableId", "rtb-4e616f6d69"),
+    "aws:ec2:RouteTableAssociation": Case(
         {"routeTableId": TABLE, "subnetId": "subnet-6777656e646f6c796e"},
         "ec2",
         "describe_route_tables",
         {"RouteTableIds": [TABLE]},
         {"RouteTables": [listed("Associations", "SubnetId", ["subnet-1"], ["subnet-6777656e646f6c796e"])]},
     ),
-    "ec2:SecurityGroup": tagged("ec2", "describe_security_groups", "SecurityGroups", "GroupId", "sg-903004f8"),
-    "ec2:Subnet": tagged("ec2", "describe_subnets", "Subnets", "SubnetId", "subnet-9d4a7b6c"),
-    "ec2:Vpc": tagged("ec2", "describe_vpcs", "Vpcs", "VpcId", "vpc-a01106c2"),
-    "ec2:VpcEndpoint": tagged(
+    "aws:ec2:SecurityGroup": tagged("ec2", "describe_security_groups", "SecurityGroups", "GroupId", "sg-903004f8"),
+    "aws:ec2:Subnet": tagged("ec2", "describe_subnets", "Subnets", "SubnetId", "subnet-9d4a7b6c"),
+    "aws:ec2:Vpc": tagged("ec2", "describe_vpcs", "Vpcs", "VpcId", "vpc-a01106c2"),
+    "aws:ec2:VpcEndpoint": tagged(
         "ec2", "describe_vpc_endpoints", "VpcEndpoints", "VpcEndpointId", "vpce-3ecf2a57", DELETED
     ),
-    "ec2transitgateway:VpcAttachment": tagged(
+    "aws:ec2transitgateway:VpcAttachment": tagged(
         "ec2",
         "describe_transit_gateway_vpc_attachments",
         "TransitGatewayVpcAttachments",
@@ -152,11 +152,13 @@ CASES = {
         "tgw-attach-12345678",
         DELETED,
     ),
-    "efs:AccessPoint": tagged(
+    "aws:efs:AccessPoint": tagged(
         "efs", "describe_access_points", "AccessPoints", "AccessPointId", "fsap-52a643fb", DELETING
     ),
-    "efs:FileSystem": tagged("efs", "describe_file_systems", "FileSystems", "FileSystemId", "fs-6fa144c6", DELETING),
-    "efs:MountTarget": Case(
+    "aws:efs:FileSystem": tagged(
+        "efs", "describe_file_systems", "FileSystems", "FileSystemId", "fs-6fa144c6", DELETING
+    ),
+    "aws:efs:MountTarget": Case(
         {"fileSystemId": "fs-6fa144c6", "subnetId": "subnet-0123456b"},
         "efs",
         "describe_mount_targets",
@@ -169,14 +171,14 @@ CASES = {
             ("subnet-0123456b", "fsmt-52a643fb", "creating"),
         ),
     ),
-    "eks:AccessEntry": Case(
+    "aws:eks:AccessEntry": Case(
         {"clusterName": "example-cluster", "principalArn": ROLE},
         "eks",
         "list_access_entries",
         {"clusterName": "example-cluster"},
         {"accessEntries": [f"{ROLE}-2", ROLE]},
     ),
-    "eks:Addon": Case(
+    "aws:eks:Addon": Case(
         addon := {"clusterName": "example-cluster", "addonName": "example-addon"},
         "eks",
         "describe_addon",
@@ -185,7 +187,7 @@ CASES = {
         "ResourceNotFoundException",
         waits=True,
     ),
-    "eks:Cluster": Case(
+    "aws:eks:Cluster": Case(
         {"name": "example"},
         "eks",
         "describe_cluster",
@@ -194,7 +196,7 @@ CASES = {
         "ResourceNotFoundException",
         waits=True,
     ),
-    "eks:NodeGroup": Case(
+    "aws:eks:NodeGroup": Case(
         {"clusterName": "example-cluster", "nodeGroupName": "example-group"},
         "eks",
         "describe_nodegroup",
@@ -203,7 +205,7 @@ CASES = {
         "ResourceNotFoundException",
         waits=True,
     ),
-    "elasticache:ReplicationGroup": Case(
+    "aws:elasticache:ReplicationGroup": Case(
         {"replicationGroupId": "replication-group-1"},
         "elasticache",
         "describe_replication_groups",
@@ -212,7 +214,7 @@ CASES = {
         "ReplicationGroupNotFoundFault",
         waits=True,
     ),
-    "elasticache:SubnetGroup": Case(
+    "aws:elasticache:SubnetGroup": Case(
         {"name": "tf-test-cache-subnet"},
         "elasticache",
         "describe_cache_subnet_groups",
@@ -220,7 +222,7 @@ CASES = {
         {"CacheSubnetGroups": [subnets]},
         "CacheSubnetGroupNotFoundFault",
     ),
-    "iam:OpenIdConnectProvider": Case(
+    "aws:iam:OpenIdConnectProvider": Case(
         {"url": "https://accounts.google.com"},
         "iam",
         "list_open_id_connect_providers",
@@ -232,7 +234,7 @@ CASES = {
             ["arn:aws:iam::123456789012:oidc-provider/accounts.google.com"],
         ),
     ),
-    "iam:Role": Case(
+    "aws:iam:Role": Case(
         {"name": "developer_name"},
         "iam",
         "get_role",
@@ -240,14 +242,14 @@ CASES = {
         {"Role": role},
         "NoSuchEntity",
     ),
-    "iam:RolePolicy": Case(
+    "aws:iam:RolePolicy": Case(
         {"role": "role_of_mypolicy_name", "name": "mypolicy_name"},
         "iam",
         "list_role_policies",
         {"RoleName": "role_of_mypolicy_name"},
         {"PolicyNames": ["other", "mypolicy_name"]},
     ),
-    "lb:Listener": Case(
+    "aws:lb:Listener": Case(
         {"loadBalancerArn": ELB, "port": 443},
         "elbv2",
         "describe_listeners",
@@ -259,7 +261,7 @@ CASES = {
             (443, f"{ELB}:187416307283:listener/app/front-end-alb/8e4497da625e2d8a/9ab28ade35828f96"),
         ),
     ),
-    "lb:LoadBalancer": Case(
+    "aws:lb:LoadBalancer": Case(
         {"name": "ours"},
         "elbv2",
         "describe_load_balancers",
@@ -271,7 +273,7 @@ CASES = {
         ),
         "LoadBalancerNotFound",
     ),
-    "lb:TargetGroup": Case(
+    "aws:lb:TargetGroup": Case(
         {"name": "ours"},
         "elbv2",
         "describe_target_groups",
@@ -280,7 +282,7 @@ CASES = {
         "TargetGroupNotFound",
     ),
     # The docs give the identifier. `make test-faults` has the provider import this ID.
-    "rds:Instance": Case(
+    "aws:rds:Instance": Case(
         {"identifier": "mysql"},
         "rds",
         "describe_db_instances",
@@ -290,7 +292,7 @@ CASES = {
         waits=True,
         also_imports_as=("db-ABCDEFGH",),
     ),
-    "rds:ParameterGroup": Case(
+    "aws:rds:ParameterGroup": Case(
         {"name": "rds-pg"},
         "rds",
         "describe_db_parameter_groups",
@@ -298,7 +300,7 @@ CASES = {
         {"DBParameterGroups": [parameters]},
         "DBParameterGroupNotFound",
     ),
-    "rds:SubnetGroup": Case(
+    "aws:rds:SubnetGroup": Case(
         {"name": "production-subnet-group"},
         "rds",
         "describe_db_subnet_groups",
@@ -306,15 +308,15 @@ CASES = {
         {"DBSubnetGroups": [subnets]},
         "DBSubnetGroupNotFoundFault",
     ),
-    "route53:Record": Case(
+    "aws:route53:Record": Case(
         {"zoneId": "Z4KAPRWWNC7JR", "name": "dev.", "type": "NS"},
         "route53",
         "list_resource_record_sets",
         {"HostedZoneId": "Z4KAPRWWNC7JR"},
         listed("ResourceRecordSets", "Name Type", ("dev.", "A"), ("dev.", "NS")),
     ),
-    "s3:Bucket": Case({"bucket": "bucket-name"}, "s3", "head_bucket", {"Bucket": "bucket-name"}, {}, "404"),
-    "secretsmanager:Secret": Case(
+    "aws:s3:Bucket": Case({"bucket": "bucket-name"}, "s3", "head_bucket", {"Bucket": "bucket-name"}, {}, "404"),
+    "aws:secretsmanager:Secret": Case(
         {"name": "example"},
         "secretsmanager",
         "describe_secret",
@@ -322,7 +324,7 @@ CASES = {
         {"ARN": "arn:aws:secretsmanager:us-east-1:123456789012:secret:example-123456"},
         "ResourceNotFoundException",
     ),
-    "sns:Topic": Case(
+    "aws:sns:Topic": Case(
         {"name": "my-topic"},
         "sns",
         "list_topics",
@@ -333,8 +335,8 @@ CASES = {
             *([f"arn:aws:sns:us-west-2:123456789012:{name}"] for name in ("not-my-topic", "my-topic")),
         ),
     ),
-    "vpc:SecurityGroupEgressRule": rule(
+    "aws:vpc:SecurityGroupEgressRule": rule(
         True, {"referencedSecurityGroupId": "sg-2"}, {"ReferencedGroupInfo": {"GroupId": "sg-2"}}
     ),
-    "vpc:SecurityGroupIngressRule": rule(False, {"cidrIpv4": "10.0.0.0/8"}, {"CidrIpv4": "10.0.0.0/8"}),
+    "aws:vpc:SecurityGroupIngressRule": rule(False, {"cidrIpv4": "10.0.0.0/8"}, {"CidrIpv4": "10.0.0.0/8"}),
 }

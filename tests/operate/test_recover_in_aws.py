@@ -14,8 +14,9 @@ from botocore.stub import Stubber
 from kubeflow_eks.findings import Refusal
 from kubeflow_eks.operate.doctor.actions import deployer_policy
 from kubeflow_eks.operate.recover.finders import FINDERS
-from kubeflow_eks.operate.recover.in_aws import REPEATABLE, kind_of_resource, look_for
+from kubeflow_eks.operate.recover.in_aws import look_for
 from kubeflow_eks.operate.target import Target
+from kubeflow_eks.resource_types import FACTS
 from kubeflow_eks.settings import load_config
 from tests.operate.recover_cases import CASES, TAGS
 from tests.stacks import PROJECT, config_of, plan_of
@@ -33,7 +34,7 @@ STACKS = (
     ),
 )
 # pulumi-eks makes these inside its components, where a plan does not look.
-CHILDREN = {"eks:index:Cluster": "eks:Cluster", "eks:index:ManagedNodeGroup": "eks:NodeGroup"}
+CHILDREN = {"eks:index:Cluster": "aws:eks:Cluster", "eks:index:ManagedNodeGroup": "aws:eks:NodeGroup"}
 # Pulumi generates these, so the state has them and a plan may not.
 GENERATED = {"name", "bucket", "identifier", "replicationGroupId", "nodeGroupName"}
 SESSION = boto3.Session("dummy", "dummy", region_name="eu-west-1")
@@ -43,7 +44,7 @@ SESSION = boto3.Session("dummy", "dummy", region_name="eu-west-1")
 def made():
     """The kind of each resource, the resource, and the settings of its stack."""
     return [
-        (CHILDREN.get(resource.type) or kind_of_resource(vars(resource)), resource, settings)
+        (CHILDREN.get(resource.type) or resource.kind, resource, settings)
         for stack, changes in STACKS
         for settings in [load_config(config_of(stack, **changes))]
         for resource in plan_of(stack, **changes).resources
@@ -55,7 +56,7 @@ def test_these_stacks_make_every_kind_that_the_source_names():
     paths = (path for folder in ("components", "infra") for path in (PROJECT / folder).rglob("*.py"))
     # Only the bootstrap program, which is no stack of the platform, uses the state store.
     source = "".join(path.read_text() for path in paths if path.name != "state_store.py")
-    named = {f"{module}:{name}" for module, name in re.findall(r"(?<![\w.])aws\.(\w+)\.([A-Z]\w+)", source)}
+    named = {f"aws:{module}:{name}" for module, name in re.findall(r"(?<![\w.])aws\.(\w+)\.([A-Z]\w+)", source)}
     missing = {kind for kind in named if not kind.endswith(("Args", "ArgsDict", "Result"))} - {
         kind for kind, *_ in made()
     }
@@ -63,7 +64,8 @@ def test_these_stacks_make_every_kind_that_the_source_names():
 
 
 def test_each_kind_has_a_finder_or_a_reason_why_it_needs_none():
-    assert {kind for kind, *_ in made()} == FINDERS.keys() ^ REPEATABLE.keys(), "See kubeflow_eks/operate/recover."
+    repeatable = {kind for kind, facts in FACTS.items() if facts.safe_to_repeat}
+    assert {kind for kind, *_ in made()} == FINDERS.keys() ^ repeatable, "See kubeflow_eks/resource_types.yaml."
 
 
 @cache
@@ -98,11 +100,11 @@ def account(case, *replies):
 
 
 def entry(kind, inputs):
-    return {"type": f"aws:{kind.replace(':', '/file:')}", "urn": "urn::half-made", "inputs": inputs}
+    return {"type": "/file:".join(kind.rsplit(":", 1)), "urn": "urn::half-made", "inputs": inputs}
 
 
 def documented_ids(kind):
-    module, name = kind.split(":")
+    _, module, name = kind.split(":")
     resource = getattr(import_module(f"pulumi_aws.{module}"), name)
     return re.findall(r"\$ pulumi import \S+ \S+ (\S+)", getsource(getmodule(resource)))
 
@@ -142,7 +144,7 @@ def test_what_is_found_by_its_tags_has_tags_of_its_own():
 
 
 def test_the_one_being_replaced_is_not_taken_for_its_replacement():
-    case, wanted = CASES["ec2:Vpc"], entry("ec2:Vpc", {"tags": TAGS})
+    case, wanted = CASES["aws:ec2:Vpc"], entry("aws:ec2:Vpc", {"tags": TAGS})
     ours = case.reply["Vpcs"][-1]
     both = {"Vpcs": [ours | {"VpcId": "vpc-old"}, ours | {"VpcId": "vpc-new"}]}
     with account(case, both, both) as target:
@@ -153,10 +155,10 @@ def test_the_one_being_replaced_is_not_taken_for_its_replacement():
 @pytest.mark.parametrize(
     ("kind", "inputs"),
     [
-        ("sqs:Queue", {"name": "jobs"}),
-        ("ec2:SecurityGroup", {}),
-        ("ec2:SecurityGroup", {"tags": {"team": "vision"}}),
-        ("ec2:Route", {"routeTableId": "rtb-1", "destinationIpv6CidrBlock": "::/0"}),
+        ("aws:sqs:Queue", {"name": "jobs"}),
+        ("aws:ec2:SecurityGroup", {}),
+        ("aws:ec2:SecurityGroup", {"tags": {"team": "vision"}}),
+        ("aws:ec2:Route", {"routeTableId": "rtb-1", "destinationIpv6CidrBlock": "::/0"}),
     ],
 )
 def test_a_users_resource_that_cannot_be_looked_for_is_named(kind, inputs):
@@ -164,13 +166,13 @@ def test_a_users_resource_that_cannot_be_looked_for_is_named(kind, inputs):
 
 
 def test_a_refused_lookup_is_never_taken_for_an_absence():
-    case = CASES["efs:FileSystem"]
+    case = CASES["aws:efs:FileSystem"]
     with account(case, "AccessDeniedException") as target, pytest.raises(Refusal, match="doctor --policy"):
-        look_for(target, entry("efs:FileSystem", case.inputs), [])
+        look_for(target, entry("aws:efs:FileSystem", case.inputs), [])
 
 
 def test_what_aws_failed_to_build_is_not_imported():
-    case = CASES["eks:NodeGroup"]
+    case = CASES["aws:eks:NodeGroup"]
     failed = {"nodegroup": case.reply["nodegroup"] | {"status": "CREATE_FAILED"}}
     with account(case, failed, failed) as target, pytest.raises(Refusal, match=r"(?s)CREATE_FAILED.*delete it"):
-        look_for(target, entry("eks:NodeGroup", case.inputs), [])
+        look_for(target, entry("aws:eks:NodeGroup", case.inputs), [])

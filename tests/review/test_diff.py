@@ -8,10 +8,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from kubeflow_eks.manifests.objects import key_of, new
+from kubeflow_eks.marks import Secret
 from kubeflow_eks.review.diff import IMMUTABLE, INTERRUPTS, LOSES_DATA, REPLACED, WIDENS_ACCESS, compare
 from kubeflow_eks.review.diff.fields import ABSENT, Field, changed_fields
 from kubeflow_eks.review.diff.markdown import COMMENT_LIMIT, as_markdown
-from kubeflow_eks.review.plan import RELEASE, Plan, Resource, Secret
+from kubeflow_eks.review.plan import RELEASE, Plan, Resource
 from tests.stacks import PROJECT, plan_of
 
 

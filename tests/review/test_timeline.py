@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.first_up import longest_release_chain, model_first_up
 from kubeflow_eks.cli.graph import graph
 from kubeflow_eks.review.order.graph import Graph
 from kubeflow_eks.review.plan import Resource
 from kubeflow_eks.review.timeline.durations import typical_seconds
-from kubeflow_eks.review.timeline.measures import longest_release_chain, model_first_up
 from kubeflow_eks.review.timeline.picture import draw
 from kubeflow_eks.review.timeline.schedule import Schedule
 from tests.review.order.plans import EVERYTHING, changed

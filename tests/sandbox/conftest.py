@@ -8,9 +8,9 @@ from kubeflow_eks.sandbox import processes
 from kubeflow_eks.sandbox.emulator import running_emulator
 from kubeflow_eks.sandbox.environment import environment
 from kubeflow_eks.sandbox.plugins.bridge.provider import Bridge
-from kubeflow_eks.sandbox.plugins.wire import to_struct
 from kubeflow_eks.sandbox.state import Sandbox
 from kubeflow_eks.tools import TERRAFORM_AWS
+from kubeflow_eks.wire import to_wire
 from tests.sandbox.driver import Driver
 
 
@@ -39,6 +39,6 @@ def bridge(tmp_path_factory):
         with running_emulator(folder / "emulator.log", port, "eu-west-1", inside):
             patch.setattr(os, "environ", inside)
             bridge = Bridge("aws")
-            bridge.Configure(pb.ConfigureRequest(args=to_struct({"region": "eu-west-1"})), None)
+            bridge.Configure(pb.ConfigureRequest(args=to_wire({"region": "eu-west-1"})), None)
             yield bridge
             bridge.close()

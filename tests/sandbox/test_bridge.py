@@ -3,8 +3,9 @@
 import pytest
 from pulumi.runtime.proto import provider_pb2 as pb
 
+from kubeflow_eks.marks import UNKNOWN, Secret
 from kubeflow_eks.sandbox.plugins.serving import PluginError
-from kubeflow_eks.sandbox.plugins.wire import UNKNOWN, Secret, from_struct, to_struct
+from kubeflow_eks.wire import from_wire, to_wire
 from tests.sandbox.bridged import VPC, Resource
 
 pytestmark = pytest.mark.sandbox
@@ -51,5 +52,5 @@ def test_a_refresh_sees_a_deletion(bridge):
 
 
 def test_a_lookup_reaches_the_emulator(bridge):
-    request = pb.InvokeRequest(tok="aws:index/getCallerIdentity:getCallerIdentity", args=to_struct({}))
-    assert from_struct(getattr(bridge.Invoke(request, None), "return"))["accountId"] == "111122223333"
+    request = pb.InvokeRequest(tok="aws:index/getCallerIdentity:getCallerIdentity", args=to_wire({}))
+    assert from_wire(getattr(bridge.Invoke(request, None), "return"))["accountId"] == "111122223333"

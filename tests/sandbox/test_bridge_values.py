@@ -4,10 +4,11 @@ import re
 
 import pytest
 
+from kubeflow_eks.marks import UNKNOWN, Secret
 from kubeflow_eks.sandbox.plugins.bridge import aws, names
 from kubeflow_eks.sandbox.plugins.bridge.shapes import Shape, proposed_state, same, to_pulumi, to_terraform
 from kubeflow_eks.sandbox.plugins.serving import PluginError
-from kubeflow_eks.sandbox.plugins.wire import UNKNOWN, Secret, from_struct, to_struct
+from kubeflow_eks.wire import from_wire, to_wire
 
 TEXT = Shape("string")
 SCALING = Shape("object", fields={"min_size": Shape("number")}, names={"min_size": "minSize"})
@@ -88,7 +89,7 @@ def test_a_set_has_no_order_and_an_unknown_value_equals_nothing():
 
 def test_secrets_unknowns_and_whole_numbers_survive_the_wire():
     properties = {"a": Secret({"b": [1, 1.5, UNKNOWN]}), "c": None}
-    assert from_struct(to_struct(properties)) == properties
+    assert from_wire(to_wire(properties)) == properties
     assert "hidden" not in repr(Secret("hidden"))
 
 

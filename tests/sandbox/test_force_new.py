@@ -2,11 +2,10 @@
 
 import pytest
 
-from kubeflow_eks.review.diff.force_new import FORCE_NEW
-from kubeflow_eks.review.plan import masked
+from kubeflow_eks.marks import UNKNOWN, masked
+from kubeflow_eks.resource_types import facts_of
 from kubeflow_eks.sandbox.plugins.bridge.resources import State
 from kubeflow_eks.sandbox.plugins.serving import PluginError
-from kubeflow_eks.sandbox.plugins.wire import UNKNOWN
 from tests.stacks import plan_of
 
 pytestmark = pytest.mark.sandbox
@@ -57,4 +56,4 @@ def test_the_table_agrees_with_the_provider(samples, bridge):
 
 
 def is_listed(kind, path):
-    return any(f"{path}.".startswith(f"{listed}.") for listed in FORCE_NEW.get(kind, ()))
+    return any(f"{path}.".startswith(f"{listed}.") for listed in facts_of(kind).replaced_by)

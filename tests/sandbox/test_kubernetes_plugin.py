@@ -5,11 +5,12 @@ import json
 import pytest
 from pulumi.runtime.proto import provider_pb2
 
+from kubeflow_eks.marks import UNKNOWN
 from kubeflow_eks.sandbox.plugins.kubernetes.programs import Programs
 from kubeflow_eks.sandbox.plugins.kubernetes.provider import KubernetesProvider
 from kubeflow_eks.sandbox.plugins.serving import PluginError
-from kubeflow_eks.sandbox.plugins.wire import UNKNOWN, from_struct, to_struct
 from kubeflow_eks.sandbox.processes import MARKER
+from kubeflow_eks.wire import from_wire, to_wire
 
 RELEASE, JOB, PROFILE = "helm.sh/v3:Release", "batch/v1:Job", "kubeflow.org/v1:Profile"
 
@@ -25,7 +26,7 @@ def urn(kind):
 @pytest.fixture
 def provider():
     provider = KubernetesProvider()
-    provider.Configure(provider_pb2.ConfigureRequest(args=to_struct({"kubeconfig": kubeconfig()})), None)
+    provider.Configure(provider_pb2.ConfigureRequest(args=to_wire({"kubeconfig": kubeconfig()})), None)
     return provider
 
 
@@ -37,13 +38,13 @@ def chart(tmp_path):
 
 def check(provider, kind, news, olds=None):
     request = provider_pb2.CheckRequest(
-        urn=urn(kind), news=to_struct(news), olds=to_struct(olds or {}), randomSeed=b"\x01\x02\x03\x04\x05"
+        urn=urn(kind), news=to_wire(news), olds=to_wire(olds or {}), randomSeed=b"\x01\x02\x03\x04\x05"
     )
-    return from_struct(provider.Check(request, None).inputs)
+    return from_wire(provider.Check(request, None).inputs)
 
 
 def diff(call, kind, old, new):
-    return call(provider_pb2.DiffRequest(urn=urn(kind), old_inputs=to_struct(old), news=to_struct(new)), None)
+    return call(provider_pb2.DiffRequest(urn=urn(kind), old_inputs=to_wire(old), news=to_wire(new)), None)
 
 
 def changes(response):
@@ -86,7 +87,7 @@ def test_an_option_that_would_be_ignored_is_refused(provider, chart):
 )
 def test_a_provider_takes_only_a_kubeconfig(provider, settings, message):
     with pytest.raises(PluginError, match=message):
-        provider.CheckConfig(provider_pb2.CheckRequest(news=to_struct(settings)), None)
+        provider.CheckConfig(provider_pb2.CheckRequest(news=to_wire(settings)), None)
 
 
 @pytest.mark.parametrize(

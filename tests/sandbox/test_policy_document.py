@@ -6,7 +6,7 @@ import pytest
 from pulumi.runtime.proto import provider_pb2 as pb
 
 from kubeflow_eks.review.policy_document import TOKEN, policy_document
-from kubeflow_eks.sandbox.plugins.wire import from_struct, to_struct
+from kubeflow_eks.wire import from_wire, to_wire
 
 pytestmark = pytest.mark.sandbox
 
@@ -37,7 +37,5 @@ CASES = [
 
 def test_the_provider_gives_the_same_text(bridge):
     for arguments in CASES:
-        real = from_struct(
-            getattr(bridge.Invoke(pb.InvokeRequest(tok=TOKEN, args=to_struct(arguments)), None), "return")
-        )
+        real = from_wire(getattr(bridge.Invoke(pb.InvokeRequest(tok=TOKEN, args=to_wire(arguments)), None), "return"))
         assert policy_document(arguments)["json"] == real["json"]

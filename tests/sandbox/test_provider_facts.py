@@ -3,7 +3,7 @@
 import pytest
 from pulumi.runtime.proto import provider_pb2 as pb
 
-from kubeflow_eks.sandbox.plugins.wire import from_struct, to_struct
+from kubeflow_eks.wire import from_wire, to_wire
 from tests.sandbox.bridged import VPC, Resource
 
 pytestmark = pytest.mark.sandbox
@@ -28,9 +28,9 @@ def test_a_preview_of_a_cluster_update_still_knows_the_cluster(bridge):
     narrowed = {"subnetIds": subnets, "publicAccessCidrs": ["203.0.113.0/24"]}
     news = cluster.checked(inputs | {"version": "1.36", "tags": {"a": "b"}, "vpcConfig": narrowed})
     request = pb.UpdateRequest(
-        id=cluster.id, urn=cluster.urn, olds=to_struct(cluster.outputs), news=to_struct(news), preview=True
+        id=cluster.id, urn=cluster.urn, olds=to_wire(cluster.outputs), news=to_wire(news), preview=True
     )
-    previewed = from_struct(bridge.Update(request, None).properties)
+    previewed = from_wire(bridge.Update(request, None).properties)
     assert previewed["version"] == "1.36"
     for name in IDENTITY:
         assert previewed[name] == cluster.outputs[name], name

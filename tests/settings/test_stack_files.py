@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from kubeflow_eks.findings import Refusal
 from kubeflow_eks.settings import load_file
@@ -54,9 +55,9 @@ def tag(value):
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 50))
 REFUSED = {
-    "Windows-1252": (CLEAN.encode("cp1252"), f"{FILE}:1", "UTF-8"),
-    "UTF-16 with no BOM": (CLEAN.replace("é", "e").encode("utf-16-le"), f"{FILE}:1", "UTF-8"),
-    "control character": (CLEAN + "\x1a", f"{FILE}:10", "U+001A"),
+    "Windows-1252": (CLEAN.encode("cp1252"), FILE, "UTF-8 text: it has 0xE9 at position 6"),
+    "UTF-16 with no BOM": (CLEAN.replace("é", "e").encode("utf-16-le"), FILE, "UTF-8 text: it has 0x00 at position 2"),
+    "control character": (CLEAN + "\x1a", FILE, f"0x1A at position {len(CLEAN) + 1}"),
     "empty": ("", FILE, "is empty"),
     "no config": (CLEAN.replace("config", "Config"), FILE, "no `config` map"),
     "code fence": (f"```yaml\n{CLEAN}```\n", f"{FILE}:1", "code fence"),
@@ -120,7 +121,8 @@ def test_under_another_project_name_a_key_with_no_prefix_is_not_ours(faults, tmp
 
 def test_other_files_can_be_read_with_the_same_care(stack_file):
     text = "kind: A\ndata:\n  page: |\n    Prix:\xa05\n---\nkind: B\n"
-    assert read_yaml(stack_file(text.replace("\n", "\r\n").encode("utf-16"))) == text
+    read = read_yaml(stack_file(text.replace("\n", "\r\n").encode("utf-16")))
+    assert list(yaml.safe_load_all(read)) == [{"kind": "A", "data": {"page": "Prix:\xa05\n"}}, {"kind": "B"}]
 
 
 @pytest.mark.parametrize(("stack", "tier"), [("dev", "dev"), ("staging", "prod"), ("prod", "prod")])

@@ -1,6 +1,6 @@
 """The EFS driver, and a shared volume for each team."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.apps.notebooks import change_form
 from kubeflow_eks.manifests.catalog import Catalog
@@ -23,7 +23,7 @@ CHART = Chart(
     },
 )
 MOUNTING = ("elasticfilesystem:ClientMount", "elasticfilesystem:ClientWrite")
-_FILE_SYSTEM = tokens.arn("elasticfilesystem", f"file-system/{tokens.FILE_SYSTEM}")
+_FILE_SYSTEM = placeholders.arn("elasticfilesystem", f"file-system/{placeholders.FILE_SYSTEM}")
 CLAIM = "shared"
 
 # Kubernetes wants a size, which EFS ignores. A small one spares the team's storage quota.
@@ -35,7 +35,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     # The rights of a controller that is not installed.
     objects.take_matching("efs-csi-controller|provisioner")
     by_access_point = {
-        "ArnLike": {"elasticfilesystem:AccessPointArn": tokens.arn("elasticfilesystem", "access-point/*")}
+        "ArnLike": {"elasticfilesystem:AccessPointArn": placeholders.arn("elasticfilesystem", "access-point/*")}
     }
     layout.give_role(
         objects.get("ServiceAccount", "efs-csi-node-sa"), "efs", allow(MOUNTING, [_FILE_SYSTEM], by_access_point)
@@ -60,7 +60,7 @@ def _volume(team: str) -> Object:
         "capacity": dict(_SIZE),
         # No other team can claim it.
         "claimRef": {"namespace": team, "name": CLAIM},
-        "csi": {"driver": "efs.csi.aws.com", "volumeHandle": tokens.shared_volume(team)},
+        "csi": {"driver": "efs.csi.aws.com", "volumeHandle": placeholders.shared_volume(team)},
         "mountOptions": ["tls", "iam"],
         "persistentVolumeReclaimPolicy": "Retain",
     }

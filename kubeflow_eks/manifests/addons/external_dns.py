@@ -3,7 +3,7 @@
 import re
 from copy import deepcopy
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.catalog.parts import Chart, requesting
@@ -22,13 +22,13 @@ CHART = Chart(
     values={
         "sources": ["istio-virtualservice"],
         "policy": "sync",
-        "txtOwnerId": tokens.CLUSTER_NAME,
+        "txtOwnerId": placeholders.CLUSTER_NAME,
         "managedRecordTypes": ["CNAME"],
-        "env": [{"name": "AWS_REGION", "value": tokens.REGION}],
+        "env": [{"name": "AWS_REGION", "value": placeholders.REGION}],
         "extraArgs": {
             "aws-zone-match-parent": True,
             # Every record is an alias of the platform's host, whatever a team's annotation asks for.
-            "default-targets": tokens.HOST,
+            "default-targets": placeholders.HOST,
             "force-default-targets": True,
         },
         **requesting("10m", "64Mi"),
@@ -53,12 +53,12 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     layout.releases[CLEAN_UP] = Objects(objects, [_remove_records(deployment)])
     # It makes no record for a gateway whose Service has no outside address, unless it is given a target.
     gateway = layout.releases["oauth2-proxy"].get("Gateway", "kubeflow-gateway")
-    annotate(gateway, {"external-dns.alpha.kubernetes.io/target": tokens.HOST})
+    annotate(gateway, {"external-dns.alpha.kubernetes.io/target": placeholders.HOST})
 
 
 def _rights(ingress: IngressSettings) -> list[Statement]:
     """It may change only aliases, and their owner's marks, under the platform's host."""
-    zone = f"arn:{tokens.PARTITION}:route53:::hostedzone/{ingress.hosted_zone_id}"
+    zone = f"arn:{placeholders.PARTITION}:route53:::hostedzone/{ingress.hosted_zone_id}"
     confined = {
         "ForAllValues:StringLike": {"route53:ChangeResourceRecordSetsNormalizedRecordNames": [f"*.{ingress.host}"]},
         "ForAllValues:StringEquals": {"route53:ChangeResourceRecordSetsRecordTypes": ["CNAME", "TXT"]},

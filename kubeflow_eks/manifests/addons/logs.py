@@ -1,6 +1,6 @@
 """Fluent Bit, which sends every container's log to CloudWatch."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.catalog.parts import ON_TAINTED_NODES_TOO, Chart
@@ -14,8 +14,8 @@ CHART = Chart(
     namespace="kube-system",
     values={
         "cloudWatchLogs": {
-            "region": tokens.REGION,
-            "logGroupName": tokens.LOG_GROUP,
+            "region": placeholders.REGION,
+            "logGroupName": placeholders.LOG_GROUP,
             "logStreamPrefix": "unnamed.",
             "logStreamTemplate": "$kubernetes['namespace_name'].$kubernetes['pod_name']",
             "autoCreateGroup": False,
@@ -30,9 +30,9 @@ CHART = Chart(
 
 def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     objects = layout.releases[CHART.name] = catalog.load(CHART)
-    streams = tokens.arn("logs", f"log-group:{tokens.LOG_GROUP}:*")
+    streams = placeholders.arn("logs", f"log-group:{placeholders.LOG_GROUP}:*")
     writing = allow(["logs:CreateLogStream", "logs:PutLogEvents"], [streams])
-    key = key_use(settings.encryption.key_arn, tokens.service_host("logs"), writes=True)
+    key = key_use(settings.encryption.key_arn, placeholders.service_host("logs"), writes=True)
     layout.give_role(objects.get("ServiceAccount", CHART.name), "logs", writing, *key)
     # The chart also grants nodes/proxy, with which it could run commands in any pod.
     rule = {"apiGroups": [""], "resources": ["namespaces", "pods"], "verbs": ["get", "list", "watch"]}

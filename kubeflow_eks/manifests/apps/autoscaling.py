@@ -1,6 +1,6 @@
 """Cluster Autoscaler, and which pods it may move."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.catalog.parts import Chart, requesting
@@ -9,6 +9,7 @@ from kubeflow_eks.manifests.iam import allow
 from kubeflow_eks.manifests.objects import annotate, dig
 from kubeflow_eks.manifests.workloads import container
 from kubeflow_eks.settings import Settings
+from kubeflow_eks.settings.versions import AUTOSCALER_VERSIONS
 
 AUTOSCALER = Chart(
     name="cluster-autoscaler",
@@ -18,8 +19,8 @@ AUTOSCALER = Chart(
     values={
         "fullnameOverride": "cluster-autoscaler",
         # EKS tags each managed group's Auto Scaling group with this name.
-        "autoDiscovery": {"clusterName": tokens.CLUSTER_NAME},
-        "awsRegion": tokens.REGION,
+        "autoDiscovery": {"clusterName": placeholders.CLUSTER_NAME},
+        "awsRegion": placeholders.REGION,
         "extraArgs": {
             "balance-similar-node-groups": True,
             # A pod with a sidecar has local storage, so these two keep a node while a team's work runs on it.
@@ -33,8 +34,6 @@ AUTOSCALER = Chart(
 )
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 
-# It holds a copy of the scheduler, so each minor version serves one Kubernetes version.
-_VERSIONS = {"1.35": "v1.35.2", "1.36": "v1.36.1"}
 _RIGHTS = (
     # IAM cannot confine these to a resource.
     allow(
@@ -52,11 +51,11 @@ _RIGHTS = (
     ),
     allow(
         ["autoscaling:SetDesiredCapacity", "autoscaling:TerminateInstanceInAutoScalingGroup"],
-        [tokens.arn("autoscaling", "autoScalingGroup:*")],
-        {"StringEquals": {f"aws:ResourceTag/k8s.io/cluster-autoscaler/{tokens.CLUSTER_NAME}": "owned"}},
+        [placeholders.arn("autoscaling", "autoScalingGroup:*")],
+        {"StringEquals": {f"aws:ResourceTag/k8s.io/cluster-autoscaler/{placeholders.CLUSTER_NAME}": "owned"}},
     ),
     # That is how it learns the labels, taints and disk of a group that has no node yet.
-    allow(["eks:DescribeNodegroup"], [tokens.arn("eks", f"nodegroup/{tokens.CLUSTER_NAME}/*")]),
+    allow(["eks:DescribeNodegroup"], [placeholders.arn("eks", f"nodegroup/{placeholders.CLUSTER_NAME}/*")]),
 )
 
 
@@ -64,7 +63,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     objects = layout.releases[AUTOSCALER.name] = catalog.load(AUTOSCALER)
     layout.give_role(objects.get("ServiceAccount", AUTOSCALER.name), "autoscaler", *_RIGHTS)
     autoscaler = container(objects.get("Deployment", AUTOSCALER.name), "aws-cluster-autoscaler")
-    autoscaler["image"] = f"{autoscaler['image'].rpartition(':')[0]}:{_VERSIONS[settings.cluster.version]}"
+    autoscaler["image"] = f"{autoscaler['image'].rpartition(':')[0]}:{AUTOSCALER_VERSIONS[settings.cluster.version]}"
 
 
 def mark_pods(item: Object) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.external_secrets import external_secret, remote
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.documents import Object
@@ -42,7 +42,7 @@ def _job(user: DatabaseUser) -> Object:
         "securityContext": restricted(999),
     }
     variables: dict[str, str | Object] = {
-        "MYSQL_HOST": tokens.DATABASE_HOST,
+        "MYSQL_HOST": placeholders.DATABASE_HOST,
         "MYSQL_TCP_PORT": str(MYSQL_PORT),
         "ADMIN_USER": from_secret(ADMIN.kubernetes_secret, "username"),
         "MYSQL_PWD": from_secret(ADMIN.kubernetes_secret, "password"),

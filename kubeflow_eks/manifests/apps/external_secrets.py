@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.catalog.parts import Chart, requesting
@@ -45,7 +45,7 @@ def secret_store(name: str, reader: Object, namespaces: list[str]) -> Object:
     """Reads with this service account's role, for these namespaces alone."""
     auth = {"jwt": {"serviceAccountRef": {field: reader["metadata"][field] for field in ("name", "namespace")}}}
     spec = {
-        "provider": {"aws": {"service": "SecretsManager", "region": tokens.REGION, "auth": auth}},
+        "provider": {"aws": {"service": "SecretsManager", "region": placeholders.REGION, "auth": auth}},
         "conditions": [{"namespaces": namespaces}],
     }
     return new(_API, "ClusterSecretStore", None, name, spec=spec)
@@ -53,7 +53,7 @@ def secret_store(name: str, reader: Object, namespaces: list[str]) -> Object:
 
 def remote(secret: str, field: str | None = None) -> Object:
     """One version of an entry in Secrets Manager. Pinned, so that Ready means that this very value has arrived."""
-    reference = {"key": tokens.secret_arn(secret), "version": f"uuid/{tokens.secret_version(secret)}"}
+    reference = {"key": placeholders.secret_arn(secret), "version": f"uuid/{placeholders.secret_version(secret)}"}
     return reference | ({"property": field} if field else {})
 
 

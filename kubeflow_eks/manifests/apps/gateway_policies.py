@@ -6,7 +6,7 @@ every limit is repeated here, on the token's claims.
 
 from pathlib import Path
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.istio import GATEWAY_PODS
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.policies import (
@@ -39,26 +39,26 @@ def teams_with_ci(settings: Settings) -> list[str]:
 
 def gateway_policies(settings: Settings) -> list[Object]:
     login = settings.login
-    issuers = [_accept(tokens.LOGIN_ISSUER, tokens.LOGIN_CLIENT_ID, identity="email")]
+    issuers = [_accept(placeholders.LOGIN_ISSUER, placeholders.LOGIN_CLIENT_ID, identity="email")]
     models_check_tokens = settings.apps.kserve.is_confined
     refusals = [
         {"from": [{"source": {"notRequestPrincipals": ["*"]}}], "to": _anywhere_but("/oauth2/*")},
-        _unless(tokens.LOGIN_ISSUER, claim("email", "*")),
+        _unless(placeholders.LOGIN_ISSUER, claim("email", "*")),
         # Model Registry's page believes this header, and no claim overwrites it.
         {"when": [header("kubeflow-groups", "*")]},
     ]
     if login.allowed_domains:
         # The header has the claim, in lower case.
         addresses = (f"*@{domain}" for domain in login.allowed_domains)
-        refusals.append(_unless(tokens.LOGIN_ISSUER, header(USER_HEADER, *addresses)))
+        refusals.append(_unless(placeholders.LOGIN_ISSUER, header(USER_HEADER, *addresses)))
     if login.allowed_groups:
-        refusals.append(_unless(tokens.LOGIN_ISSUER, claim(groups_claim(login), *login.allowed_groups)))
+        refusals.append(_unless(placeholders.LOGIN_ISSUER, claim(groups_claim(login), *login.allowed_groups)))
     if accounts := {team: f"system:serviceaccount:{team}:{CI_ACCOUNT}" for team in teams_with_ci(settings)}:
-        issuers.append(_accept(tokens.CLUSTER_ISSUER, CI_AUDIENCE, identity="sub"))
-        refusals.append(_unless(tokens.CLUSTER_ISSUER, claim("sub", *accounts.values())))
+        issuers.append(_accept(placeholders.CLUSTER_ISSUER, CI_AUDIENCE, identity="sub"))
+        refusals.append(_unless(placeholders.CLUSTER_ISSUER, claim("sub", *accounts.values())))
         for team, account in accounts.items():
             paths = ["/pipeline/apis/*", *[f"/serving/{team}/*"] * models_check_tokens]
-            its_token = [claim("iss", tokens.CLUSTER_ISSUER), claim("sub", account)]
+            its_token = [claim("iss", placeholders.CLUSTER_ISSUER), claim("sub", account)]
             refusals.append({"when": its_token, "to": _anywhere_but(*paths)})
 
     without_token = {"key": "request.headers[authorization]", "notValues": ["*"]}
@@ -67,7 +67,7 @@ def gateway_policies(settings: Settings) -> list[Object]:
     )
     ask_the_proxy["spec"]["provider"] = {"name": "oauth2-proxy"}
     constants: dict[str, str | bool] = {
-        "HOST": tokens.HOST,
+        "HOST": placeholders.HOST,
         "COOKIE": COOKIE,
         "MODELS_CHECK_TOKENS": models_check_tokens,
     }
@@ -97,4 +97,7 @@ def _unless(issuer: str, condition: Object) -> Object:
 
 def _anywhere_but(*paths: str) -> list[Object]:
     # On a model's own host, every path leads to the model.
-    return [{"operation": {"notPaths": list(paths)}}, {"operation": {"notHosts": [tokens.HOST, f"{tokens.HOST}:443"]}}]
+    return [
+        {"operation": {"notPaths": list(paths)}},
+        {"operation": {"notHosts": [placeholders.HOST, f"{placeholders.HOST}:443"]}},
+    ]

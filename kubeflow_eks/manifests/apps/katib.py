@@ -1,6 +1,6 @@
 """Katib, on RDS."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.base import network_policies
 from kubeflow_eks.manifests.apps.database import add_database_user
 from kubeflow_eks.manifests.apps.istio import keep_available
@@ -29,7 +29,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
         manager,
         {
             "DB_USER": from_secret(KATIB.kubernetes_secret, "username"),
-            "KATIB_MYSQL_DB_HOST": tokens.DATABASE_HOST,
+            "KATIB_MYSQL_DB_HOST": placeholders.DATABASE_HOST,
             "KATIB_MYSQL_DB_PORT": str(MYSQL_PORT),
             "KATIB_MYSQL_DB_DATABASE": KATIB.databases[0],
         },

@@ -1,6 +1,6 @@
 """The load balancer controller, and the binding through which it registers the gateway's pods as targets."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.istio import GATEWAY, GATEWAY_HEALTH_PORT, GATEWAY_PODS, GATEWAY_PORT
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
@@ -18,9 +18,9 @@ CHART = Chart(
     crds="stable/aws-load-balancer-controller/crds/crds.yaml",
     values={
         # Pods cannot reach instance metadata, so the controller must be told where it is.
-        "clusterName": tokens.CLUSTER_NAME,
-        "region": tokens.REGION,
-        "vpcId": tokens.VPC_ID,
+        "clusterName": placeholders.CLUSTER_NAME,
+        "region": placeholders.REGION,
+        "vpcId": placeholders.VPC_ID,
         # Without it the chart makes a new key on every render.
         "enableCertManager": True,
         # It only registers targets. Its Service webhook would fail closed for the whole cluster.
@@ -51,7 +51,9 @@ _RIGHTS = (
         ],
         ["*"],
     ),
-    allow(["elasticloadbalancing:RegisterTargets", "elasticloadbalancing:DeregisterTargets"], [tokens.TARGET_GROUP]),
+    allow(
+        ["elasticloadbalancing:RegisterTargets", "elasticloadbalancing:DeregisterTargets"], [placeholders.TARGET_GROUP]
+    ),
 )
 
 
@@ -63,7 +65,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     labels = layout.releases["base"].get("Namespace", "istio-system")["metadata"]["labels"]
     labels["elbv2.k8s.aws/pod-readiness-gate-inject"] = "enabled"
     binding = {
-        "targetGroupARN": tokens.TARGET_GROUP,
+        "targetGroupARN": placeholders.TARGET_GROUP,
         "targetType": "ip",
         "serviceRef": {"name": GATEWAY, "port": 80},
     }

@@ -7,7 +7,7 @@ activator, which all teams share. Each of the two checks the token and removes i
 from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_lowercase
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.addresses import lowered, lowering
 from kubeflow_eks.manifests.apps.gateway_policies import CI_AUDIENCE
 from kubeflow_eks.manifests.apps.team_people import CALLER_HEADER, editors
@@ -42,12 +42,12 @@ def confine(knative: Objects) -> None:
     knative.add(authorization_policy(_KNATIVE, "name-a-revision", [refusal], _ACTIVATOR, "DENY"))
     issuers: list[Object] = [
         {
-            "issuer": tokens.LOGIN_ISSUER,
-            "audiences": [tokens.LOGIN_CLIENT_ID],
+            "issuer": placeholders.LOGIN_ISSUER,
+            "audiences": [placeholders.LOGIN_CLIENT_ID],
             "outputClaimToHeaders": [{"claim": "email", "header": CALLER_HEADER}],
         },
         # Each team's rules name the audiences.
-        {"issuer": tokens.CLUSTER_ISSUER},
+        {"issuer": placeholders.CLUSTER_ISSUER},
     ]
     checking = {part: {"component": part} for part in ("predictor", "transformer", "explainer")}
     for name, pods in (checking | {"activator": _ACTIVATOR}).items():
@@ -66,7 +66,7 @@ def team_objects(team: str, settings: Settings, directory: Mapping[str, Sequence
     others = settings.teams[team].model_callers
     people = {lowered(person) for name in (team, *others) for person in editors(settings.teams[name], directory)}
     callers = [
-        [claim("iss", tokens.LOGIN_ISSUER), header(CALLER_HEADER, *sorted(people))],
+        [claim("iss", placeholders.LOGIN_ISSUER), header(CALLER_HEADER, *sorted(people))],
         token_of(team, API_AUDIENCE, CI_AUDIENCE),
         *(token_of(other, _audience(team)) for other in others),
     ]

@@ -2,7 +2,7 @@
 
 import json
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.base import network_policies
 from kubeflow_eks.manifests.apps.database import add_database_user
 from kubeflow_eks.manifests.apps.istio import reach_every_namespace
@@ -55,7 +55,7 @@ def _use_rds(deployment: Object) -> None:
     server["envFrom"] = [{"configMapRef": {"name": "model-registry-configmap"}}]
     secret = MODEL_REGISTRY.kubernetes_secret
     set_env(server, {"DB_USER": from_secret(secret, "username"), "DB_PASSWORD": from_secret(secret, "password")})
-    address = f"tcp({tokens.DATABASE_HOST}:{MYSQL_PORT})/{MODEL_REGISTRY.databases[0]}"
+    address = f"tcp({placeholders.DATABASE_HOST}:{MYSQL_PORT})/{MODEL_REGISTRY.databases[0]}"
     server["args"] = [
         *(argument for argument in server.get("args", ()) if not argument.startswith("--embedmd-database-")),
         "--embedmd-database-type=mysql",

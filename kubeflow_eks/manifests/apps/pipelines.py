@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.base import SHELL_IMAGE, network_policies
 from kubeflow_eks.manifests.apps.database import add_database_user
 from kubeflow_eks.manifests.apps.istio import reach_every_namespace
@@ -46,8 +46,8 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     _use_rds(objects)
     _use_s3(objects)
     # The API server serves every team, so its role reaches no team's artifacts.
-    files = f"arn:{tokens.PARTITION}:s3:::{tokens.BUCKET}/{PIPELINE_FILES_PREFIX}*"
-    key = key_use(settings.encryption.key_arn, tokens.service_host("s3"))
+    files = f"arn:{placeholders.PARTITION}:s3:::{placeholders.BUCKET}/{PIPELINE_FILES_PREFIX}*"
+    key = key_use(settings.encryption.key_arn, placeholders.service_host("s3"))
     layout.give_role(objects.get("ServiceAccount", API_SERVER), "pipelines", allow(["s3:GetObject"], [files]), *key)
     _confine_ui(objects)
     _keep_viewers_from_starting_pods(objects)
@@ -65,7 +65,7 @@ def _drop_visualizations(objects: Objects) -> None:
 
 def _use_rds(objects: Objects) -> None:
     databases = dict(zip(("pipelineDb", "cacheDb", "mlmdDb"), PIPELINES.databases, strict=True))
-    hosts = dict.fromkeys(("dbHost", "mysqlHost"), tokens.DATABASE_HOST)
+    hosts = dict.fromkeys(("dbHost", "mysqlHost"), placeholders.DATABASE_HOST)
     ports = dict.fromkeys(("dbPort", "mysqlPort"), str(MYSQL_PORT))
     replace_data(objects.get("ConfigMap", "pipeline-install-config"), databases | hosts | ports)
     for client in (API_SERVER, "cache-server", "metadata-grpc-deployment"):
@@ -74,12 +74,12 @@ def _use_rds(objects: Objects) -> None:
 
 
 def _use_s3(objects: Objects) -> None:
-    replace_data(objects.get("ConfigMap", "pipeline-install-config"), {"bucketName": tokens.BUCKET})
+    replace_data(objects.get("ConfigMap", "pipeline-install-config"), {"bucketName": placeholders.BUCKET})
     server = container(objects.get("Deployment", API_SERVER), "ml-pipeline-api-server")
     replace_env(
         server,
         {
-            "OBJECTSTORECONFIG_HOST": tokens.S3_HOST,
+            "OBJECTSTORECONFIG_HOST": placeholders.S3_HOST,
             "OBJECTSTORECONFIG_PORT": "",
             "OBJECTSTORECONFIG_SECURE": "true",
             # Present and empty: without them the image's own default keys would be used, not the role.
@@ -87,21 +87,21 @@ def _use_s3(objects: Objects) -> None:
             "OBJECTSTORECONFIG_SECRETACCESSKEY": "",
         },
     )
-    set_env(server, {"OBJECTSTORECONFIG_REGION": tokens.REGION})
+    set_env(server, {"OBJECTSTORECONFIG_REGION": placeholders.REGION})
     argo = objects.get("ConfigMap", "workflow-controller-configmap")
     replace_fields(
         argo,
         "artifactRepository",
         {
-            "s3.endpoint": tokens.S3_HOST,
-            "s3.bucket": tokens.BUCKET,
+            "s3.endpoint": placeholders.S3_HOST,
+            "s3.bucket": placeholders.BUCKET,
             "s3.insecure": False,
             "s3.accessKeySecret": None,
             "s3.secretKeySecret": None,
         },
     )
     with document(argo, "artifactRepository") as repository:
-        repository["s3"] |= {"region": tokens.REGION, "useSDKCreds": True}
+        repository["s3"] |= {"region": placeholders.REGION, "useSDKCreds": True}
 
 
 def _confine_ui(objects: Objects) -> None:

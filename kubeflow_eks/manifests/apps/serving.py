@@ -2,7 +2,7 @@
 
 import json
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps import model_access
 from kubeflow_eks.manifests.apps.base import network_policies
 from kubeflow_eks.manifests.apps.istio import load_istio
@@ -75,7 +75,7 @@ def _mend_initializer(storage: Object) -> None:
 
 def _leave_tags_to_the_nodes(knative: Objects, settings: Settings) -> None:
     """Knative's controller looks up each tag itself, and has neither the nodes' role nor their trust in a registry."""
-    hosts = {tokens.ECR_HOST, *([registry.host] if (registry := Registry.of(settings)) else [])}
+    hosts = {placeholders.ECR_HOST, *([registry.host] if (registry := Registry.of(settings)) else [])}
     knative.get("ConfigMap", "config-deployment")["data"]["registries-skipping-tag-resolving"] = ",".join(sorted(hosts))
 
 
@@ -86,7 +86,7 @@ def _kserve(catalog: Catalog) -> Objects:
     objects.add(*network_policies(catalog, "kserve", "kserve-models-web-application"))
     config = objects.get("ConfigMap", "inferenceservice-config")
     # A model in Standard mode would get an Ingress, which no team may have, and so never be ready.
-    ingress = {"ingressDomain": tokens.HOST, "urlScheme": "https", "disableIngressCreation": True}
+    ingress = {"ingressDomain": placeholders.HOST, "urlScheme": "https", "disableIngressCreation": True}
     replace_fields(config, "ingress", ingress)
     _mend_initializer(objects.get("ClusterStorageContainer", "default"))
     explainer = {"image": "kserve/art-explainer", "defaultImageVersion": pinned_sources()["kserve"].version}

@@ -4,7 +4,7 @@ import json
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.external_secrets import external_secret, remote
 from kubeflow_eks.manifests.apps.gateway_policies import COOKIE, gateway_policies, groups_claim
 from kubeflow_eks.manifests.apps.istio import keep_available
@@ -56,7 +56,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     replace_env(
         proxy,
         {
-            "OAUTH2_PROXY_CLIENT_ID": tokens.LOGIN_CLIENT_ID,
+            "OAUTH2_PROXY_CLIENT_ID": placeholders.LOGIN_CLIENT_ID,
             "OAUTH2_PROXY_CLIENT_SECRET": from_secret(PROXY, "client-secret"),
             "OAUTH2_PROXY_COOKIE_SECRET": from_secret(PROXY, "cookie-secret"),
         },
@@ -75,14 +75,14 @@ def sign_out_link(login: LoginSettings) -> str:
 def _provider_sign_out(login: LoginSettings) -> str | None:
     if login.provider == "oidc":
         return login.logout_url
-    query = urlencode({"client_id": tokens.LOGIN_CLIENT_ID, "logout_uri": f"https://{tokens.HOST}/"})
-    return f"https://{tokens.LOGIN_DOMAIN}/logout?{query}"
+    query = urlencode({"client_id": placeholders.LOGIN_CLIENT_ID, "logout_uri": f"https://{placeholders.HOST}/"})
+    return f"https://{placeholders.LOGIN_DOMAIN}/logout?{query}"
 
 
 def _listener(catalog: Catalog) -> Object:
     gateway = catalog.load("gateway").get("Gateway", "kubeflow-gateway")
     # With upstream's `*`, the first model's route for the host itself would hide every page.
-    hosts = [tokens.HOST, f"*.{tokens.HOST}"]
+    hosts = [placeholders.HOST, f"*.{placeholders.HOST}"]
     gateway["spec"]["servers"] = [{"hosts": hosts, "port": {"name": "http", "number": 80, "protocol": "HTTP"}}]
     return gateway
 
@@ -92,8 +92,8 @@ def _configuration(login: LoginSettings) -> dict[str, Any]:
     return {
         "provider": "oidc",
         "provider_display_name": "Cognito" if login.provider == "cognito" else "your organisation",
-        "oidc_issuer_url": tokens.LOGIN_ISSUER,
-        "redirect_url": f"https://{tokens.HOST}/oauth2/callback",
+        "oidc_issuer_url": placeholders.LOGIN_ISSUER,
+        "redirect_url": f"https://{placeholders.HOST}/oauth2/callback",
         "scope": " ".join(dict.fromkeys(("openid", "email", "profile", *login.extra_scopes))),
         "code_challenge_method": "S256",
         "email_domains": list(login.allowed_domains or ["*"]),
@@ -112,7 +112,7 @@ def _configuration(login: LoginSettings) -> dict[str, Any]:
         # Well inside an ID token's life, or Istio would refuse the token while the cookie is still good.
         "cookie_refresh": "4m",
         "session_store_type": "redis",
-        "redis_connection_url": f"rediss://{tokens.REDIS_HOST}:{REDIS_PORT}",
+        "redis_connection_url": f"rediss://{placeholders.REDIS_HOST}:{REDIS_PORT}",
         "custom_sign_in_logo": "/custom-theme/kubeflow-logo.svg",
         "banner": "-",
         "footer": "-",

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.gateway_policies import CI_ACCOUNT, USER_HEADER, teams_with_ci
 from kubeflow_eks.manifests.apps.pipelines import API_SERVER, ARTIFACT_PROXY, UI
 from kubeflow_eks.manifests.config_maps import replace_fields
@@ -30,7 +30,7 @@ _TOKEN_FOLDER = "/var/run/secrets/kubeflow/pipelines"
 
 
 def pipelines_settings(team: str, frontend_image: str) -> list[Object]:
-    launcher = {"defaultPipelineRoot": f"s3://{tokens.team_bucket(team)}/{team_prefix(team)}v2/artifacts"}
+    launcher = {"defaultPipelineRoot": f"s3://{placeholders.team_bucket(team)}/{team_prefix(team)}v2/artifacts"}
     metadata = {"METADATA_GRPC_SERVICE_HOST": "metadata-grpc-service.kubeflow", "METADATA_GRPC_SERVICE_PORT": "8080"}
     return [
         new("v1", "ConfigMap", team, "kfp-launcher", data=launcher),
@@ -45,14 +45,16 @@ def log_archive(team: str, argo_config: Object) -> Object:
     default = {"workflows.argoproj.io/default-artifact-repository": "team"}
     data = {"team": argo_config["data"]["artifactRepository"]}
     archive = new("v1", "ConfigMap", team, "artifact-repositories", annotations=default, data=data)
-    replace_fields(archive, "team", {"s3.bucket": tokens.team_bucket(team)})
+    replace_fields(archive, "team", {"s3.bucket": placeholders.team_bucket(team)})
     return archive
 
 
 def artifact_access(team: str, name: str, person: str) -> Object:
     """Lets a person read artifacts through the UI, and reach nothing else in the team's namespace."""
     # On any other path the proxy can be made to forward a request, which the team's pods would trust.
-    downloads = (f"/pipeline/artifacts/s3/{bucket}/*" for bucket in (tokens.BUCKET, tokens.team_bucket(team)))
+    downloads = (
+        f"/pipeline/artifacts/s3/{bucket}/*" for bucket in (placeholders.BUCKET, placeholders.team_bucket(team))
+    )
     paths = ["/pipeline/artifacts/get", *downloads]
     rule = {
         "from": [{"source": {"principals": [principal("kubeflow", UI)]}}],
@@ -109,8 +111,8 @@ def _artifact_proxy(team: str, image: str) -> list[Object]:
         "ML_PIPELINE_SERVICE_HOST": f"{API_SERVER}.kubeflow",
         "ML_PIPELINE_SERVICE_PORT": "8888",
         "FRONTEND_SERVER_NAMESPACE": team,
-        "AWS_REGION": tokens.REGION,
-        "AWS_S3_ENDPOINT": tokens.S3_HOST,
+        "AWS_REGION": placeholders.REGION,
+        "AWS_S3_ENDPOINT": placeholders.S3_HOST,
         # It would otherwise fetch any address that a caller names.
         "ALLOWED_ARTIFACT_DOMAIN_REGEX": "^$",
     }

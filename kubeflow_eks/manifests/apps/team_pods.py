@@ -1,6 +1,6 @@
 """Who reaches a team's pods, beyond those whom its Profile admits."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.policies import authorization_policy, claim, request_authentication
 
@@ -15,7 +15,11 @@ _NOTEBOOK_AND_TENSORBOARD_PORTS = ["8888", "6006"]
 
 def team_objects(team: str) -> list[Object]:
     """Steps and training jobs have no sidecar to vouch for them, so they show their token."""
-    issuer = {"issuer": tokens.CLUSTER_ISSUER, "audiences": [API_AUDIENCE], "fromHeaders": [{"name": TOKEN_HEADER}]}
+    issuer = {
+        "issuer": placeholders.CLUSTER_ISSUER,
+        "audiences": [API_AUDIENCE],
+        "fromHeaders": [{"name": TOKEN_HEADER}],
+    }
     strangers = {
         "from": [{"source": {"notNamespaces": [team]}}],
         "to": [{"operation": {"ports": _NOTEBOOK_AND_TENSORBOARD_PORTS, "paths": _OPEN_PATHS}}],
@@ -30,4 +34,4 @@ def team_objects(team: str) -> list[Object]:
 def token_of(team: str, *audiences: str) -> list[Object]:
     """The conditions that a token of any of the team's service accounts meets."""
     subjects = f"system:serviceaccount:{team}:*"
-    return [claim("iss", tokens.CLUSTER_ISSUER), claim("aud", *audiences), claim("sub", subjects)]
+    return [claim("iss", placeholders.CLUSTER_ISSUER), claim("aud", *audiences), claim("sub", subjects)]

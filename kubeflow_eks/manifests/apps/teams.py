@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps import (
     model_access,
     model_registry,
@@ -90,13 +90,13 @@ def release_name(team: str) -> str:
 
 def accounts_with_role(team: str, objects: Iterable[Object]) -> list[str]:
     """The accounts that carry the editor's role too."""
-    role = tokens.role_arn(team, EDITOR)
+    role = placeholders.role_arn(team, EDITOR)
     carriers = (item["metadata"] for item in objects if dig(item, "metadata", "annotations", ROLE_ANNOTATION) == role)
     return sorted(each["name"] for each in carriers if each["namespace"] == team and each["name"] != EDITOR)
 
 
 def _with_teams_rights(account: Object, team: TeamSettings) -> Object:
-    annotate(account, {ROLE_ANNOTATION: tokens.role_arn(account["metadata"]["namespace"], EDITOR)})
+    annotate(account, {ROLE_ANNOTATION: placeholders.role_arn(account["metadata"]["namespace"], EDITOR)})
     return account | team_secrets.pulling(team)
 
 

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.base import network_policies
 from kubeflow_eks.manifests.apps.gpus import efa_resources
 from kubeflow_eks.manifests.apps.layout import Layout
@@ -47,7 +47,7 @@ def _mend_runtime(runtime: Object, groups: NodeGroups) -> None:
         (main,) = pod["containers"]
         if name.endswith("-initializer"):
             # It reads this for S3, and not the AWS_REGION that EKS sets.
-            set_env(main, {"REGION": tokens.REGION})
+            set_env(main, {"REGION": placeholders.REGION})
             pod |= _beside(templates["node"]["spec"], groups)
         else:
             # Data loaders and NCCL need more than a container's 64 MiB. What they use counts as the pod's memory.

@@ -24,7 +24,7 @@ from kubeflow_eks.manifests.kinds import CLUSTER_SCOPED
 from kubeflow_eks.manifests.objects import defined_by, dig
 from kubeflow_eks.manifests.sources import LOCK_FILE, fetch_all, pinned_sources
 from kubeflow_eks.programs import run_program
-from kubeflow_eks.settings.cluster import KUBERNETES_VERSIONS
+from kubeflow_eks.settings.versions import KUBERNETES_VERSIONS
 
 _ARGO_BASE = re.compile(r"https://github\.com/argoproj/argo-workflows/(\S+)\?ref=(\S+)")
 _JOBSET_ASSET = re.compile(r"https://github\.com/kubernetes-sigs/jobset/releases/download/(\S+)/manifests\.yaml")

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from kubeflow_eks.findings import Finding, Refusal, did_you_mean, refuse_any
-from kubeflow_eks.manifests import ownership, tokens
+from kubeflow_eks.manifests import ownership, placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import inventory
 from kubeflow_eks.manifests.catalog.build import built_objects
@@ -28,8 +28,10 @@ def apply_chart_values(layout: Layout, by_chart: Mapping[str, Values], report: R
         where = f"chartValues.{name}"
         with report.carrying_on():
             release = _release_of(layout, where, name)
-            if token := tokens.PATTERN.search(repr(values)):
-                raise Refusal(Finding(where, f"has {token[0]}, a word that the stack reserves", "Write the value."))
+            if placeholder := placeholders.PATTERN.search(repr(values)):
+                raise Refusal(
+                    Finding(where, f"has {placeholder[0]}, a word that the stack reserves", "Write the value.")
+                )
             if report.on_outlines:
                 report.could_not_check(where, "outlines have no charts, so the values were not applied")
                 continue

@@ -9,7 +9,7 @@ from typing import Any
 
 from kubeflow_eks import tools
 from kubeflow_eks.findings import Finding, Refusal, did_you_mean, first_few, refuse_any
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.customising.chart_archives import NotAtHand, files_of
 from kubeflow_eks.manifests.customising.chart_values import Values, misspelt_keys
@@ -23,13 +23,13 @@ from kubeflow_eks.settings.customising import ChartSettings
 
 _PLACEHOLDER = re.compile(r"\$\{kubeflow-eks:(\w*)\}")
 _FACTS = {
-    "account": tokens.ACCOUNT,
-    "bucket": tokens.BUCKET,
-    "clusterName": tokens.CLUSTER_NAME,
-    "host": tokens.HOST,
-    "partition": tokens.PARTITION,
-    "region": tokens.REGION,
-    "vpcId": tokens.VPC_ID,
+    "account": placeholders.ACCOUNT,
+    "bucket": placeholders.BUCKET,
+    "clusterName": placeholders.CLUSTER_NAME,
+    "host": placeholders.HOST,
+    "partition": placeholders.PARTITION,
+    "region": placeholders.REGION,
+    "vpcId": placeholders.VPC_ID,
 }
 
 
@@ -107,24 +107,24 @@ def _objects_of(name: str, chart: ChartSettings, flags: list[str], report: Repor
 
 
 def _filled(where: str, given: Any) -> Any:
-    """With a token in place of each of the stack's facts."""
+    """With a placeholder in place of each of the stack's facts."""
 
-    def token(match: re.Match[str]) -> str:
+    def placeholder(match: re.Match[str]) -> str:
         if match[1] not in _FACTS:
             fix = f"{did_you_mean(match[1], _FACTS)}Use one of these: {', '.join(_FACTS)}."
             raise Refusal(Finding(where, f"has {match[0]}, which the stack does not know", fix))
         return _FACTS[match[1]]
 
-    if reserved := tokens.PATTERN.search(text := json.dumps(given)):
+    if reserved := placeholders.PATTERN.search(text := json.dumps(given)):
         raise Refusal(Finding(where, f"has {reserved[0]}, a word that the stack reserves", "Write the value."))
-    return json.loads(_PLACEHOLDER.sub(token, text))
+    return json.loads(_PLACEHOLDER.sub(placeholder, text))
 
 
 def _lost_words(where: str, objects: list[Object]) -> Iterator[Finding]:
-    """A token is replaced only where it stands whole, in a value that is not a name."""
+    """A placeholder is replaced only where it stands whole, in a value that is not a name."""
     for item in objects:
         text = json.dumps(item)
-        hidden = [key_of(item), tokens.PATTERN.sub("", text), *re.findall(r'"([^"\\]*)": ', text)]
+        hidden = [key_of(item), placeholders.PATTERN.sub("", text), *re.findall(r'"([^"\\]*)": ', text)]
         for encoded in (item.get("data") or {}).values() if item["kind"] == "Secret" else ():
             with suppress(ValueError, TypeError):
                 hidden.append(base64.b64decode(encoded).decode(errors="replace"))

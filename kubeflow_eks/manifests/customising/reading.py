@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from kubeflow_eks.findings import Finding, Refusal, did_you_mean
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.settings.scalars import read_bare
 from kubeflow_eks.settings.stack_file import BARE, Composer, pairs
 from kubeflow_eks.settings.values import pasting_fault
@@ -84,8 +84,10 @@ def _text(source: str, node: yaml.Node) -> str:
         raise Refusal(Finding(where, "has a YAML tag", "Remove it, or put text that starts with ! in quotes."))
     if node.tag == BARE and _looks_like_ascii(text) and (pasted := pasting_fault(text)):
         raise Refusal(Finding(where, pasted[0], f"{pasted[1]} If you mean it, put the value in straight quotes."))
-    if token := tokens.PATTERN.search(text):
-        raise Refusal(Finding(where, f"has {token[0]}, a word that the stack reserves", "Write the value itself."))
+    if placeholder := placeholders.PATTERN.search(text):
+        raise Refusal(
+            Finding(where, f"has {placeholder[0]}, a word that the stack reserves", "Write the value itself.")
+        )
     return text
 
 

@@ -4,27 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from kubeflow_eks.operate.deployed import DeployedStack, Entry, label_of
-from kubeflow_eks.operate.recover.in_aws import SIGN_IN, kind_of_resource
+from kubeflow_eks.operate.recover.in_aws import SIGN_IN
 from kubeflow_eks.operate.target import Target, refusing_on_failure
+from kubeflow_eks.resource_types import facts_of, kind_of_type
 
-# The call that lists a kind, and the IDs of those that AWS gave up building. None of them has ever worked.
-_NEVER_BUILT = {
-    "ec2:NatGateway": ("ec2", "describe_nat_gateways", "NatGateways[?State == 'failed'].NatGatewayId"),
-    "ec2:VpcEndpoint": ("ec2", "describe_vpc_endpoints", "VpcEndpoints[?State == 'failed'].VpcEndpointId"),
-    "elasticache:ReplicationGroup": (
-        "elasticache",
-        "describe_replication_groups",
-        "ReplicationGroups[?Status == 'create-failed'].ReplicationGroupId",
-    ),
-    "lb:LoadBalancer": ("elbv2", "describe_load_balancers", "LoadBalancers[?State.Code == 'failed'].LoadBalancerArn"),
-}
 # The program has these made again, by the very mark that a refresh would clear.
-_REMADE_BY_THE_PROGRAM = ("eks:Addon", "efs:MountTarget")
+_REMADE_BY_THE_PROGRAM = ("aws:eks:Addon", "aws:efs:MountTarget")
 
 
 def failed_in_aws(resources: list[Entry]) -> list[Entry]:
     marked = (entry for entry in _live(resources) if entry.get("initErrors"))
-    return [entry for entry in marked if kind_of_resource(entry) not in _REMADE_BY_THE_PROGRAM]
+    return [entry for entry in marked if kind_of_type(entry["type"]) not in _REMADE_BY_THE_PROGRAM]
 
 
 def settle(stack: DeployedStack, target: Target) -> Iterator[str]:
@@ -58,7 +48,8 @@ def _live(resources: list[Entry]) -> list[Entry]:
 
 
 def _was_never_built(target: Target, entry: Entry) -> bool:
-    kind = kind_of_resource(entry)
-    if kind == "eks:NodeGroup":
+    kind = kind_of_type(entry["type"])
+    if kind == "aws:eks:NodeGroup":
         return bool(entry.get("outputs", {}).get("status") == "CREATE_FAILED")
-    return kind in _NEVER_BUILT and entry["id"] in target.every(*_NEVER_BUILT[kind])
+    listing = facts_of(kind).never_built
+    return bool(listing) and entry["id"] in target.every(*listing)

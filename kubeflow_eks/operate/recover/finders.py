@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kubeflow_eks.operate.target import Target
+from kubeflow_eks.resource_types import FACTS
 
 Inputs = dict[str, Any]
 Finder = Callable[[Target, Inputs], list[str]]
@@ -19,8 +20,6 @@ _NOT_GONE = "[?!contains(['deleting', 'deleted', 'failed', 'rejected'], State ||
 
 
 def _by_tags(service: str, call: str, listing: str, id_field: str) -> Finder:
-    """For what has no name in AWS. The stack gives each of these a Name tag of its own."""
-
     def find(target: Target, inputs: Inputs) -> list[str]:
         ours = {(key, inputs["tags"][key]) for key in ("Name", _STACK_TAG)}
         return [
@@ -32,9 +31,10 @@ def _by_tags(service: str, call: str, listing: str, id_field: str) -> Finder:
     return find
 
 
-def _by_name(service: str, call: str, parameter: str, ids: str, *, as_list: bool = False) -> Finder:
+def _by_name(service: str, call: str, parameter: str, ids: str) -> Finder:
     def find(target: Target, inputs: Inputs) -> list[str]:
-        return target.every(service, call, ids, **{parameter: [inputs["name"]] if as_list else inputs["name"]})
+        name = [inputs["name"]] if parameter.endswith("[]") else inputs["name"]
+        return target.every(service, call, ids, **{parameter.removesuffix("[]"): name})
 
     return find
 
@@ -185,67 +185,30 @@ def _branding(target: Target, inputs: Inputs) -> list[str]:
 
 
 FINDERS: dict[str, Finder] = {
-    "backup:Selection": _backup_selection,
-    "cloudwatch:LogGroup": _log_group,
-    "cloudwatch:MetricAlarm": _by_name(
-        "cloudwatch", "describe_alarms", "AlarmNames", "MetricAlarms[].AlarmName", as_list=True
-    ),
-    "cognito:ManagedLoginBranding": _branding,
-    "cognito:User": _user,
-    "cognito:UserPool": _user_pool,
-    "cognito:UserPoolClient": _user_pool_client,
-    "cognito:UserPoolDomain": _user_pool_domain,
-    "ec2:Eip": _by_tags("ec2", "describe_addresses", "Addresses", "AllocationId"),
-    "ec2:InternetGateway": _by_tags("ec2", "describe_internet_gateways", "InternetGateways", "InternetGatewayId"),
-    "ec2:LaunchTemplate": _by_name(
-        "ec2", "describe_launch_templates", "LaunchTemplateNames", "LaunchTemplates[].LaunchTemplateId", as_list=True
-    ),
-    "ec2:NatGateway": _by_tags("ec2", "describe_nat_gateways", "NatGateways", "NatGatewayId"),
-    "ec2:Route": _route,
-    "ec2:RouteTable": _by_tags("ec2", "describe_route_tables", "RouteTables", "RouteTableId"),
-    "ec2:RouteTableAssociation": _route_table_association,
-    "ec2:SecurityGroup": _by_tags("ec2", "describe_security_groups", "SecurityGroups", "GroupId"),
-    "ec2:Subnet": _by_tags("ec2", "describe_subnets", "Subnets", "SubnetId"),
-    "ec2:Vpc": _by_tags("ec2", "describe_vpcs", "Vpcs", "VpcId"),
-    "ec2:VpcEndpoint": _by_tags("ec2", "describe_vpc_endpoints", "VpcEndpoints", "VpcEndpointId"),
-    "ec2transitgateway:VpcAttachment": _by_tags(
-        "ec2", "describe_transit_gateway_vpc_attachments", "TransitGatewayVpcAttachments", "TransitGatewayAttachmentId"
-    ),
-    "efs:AccessPoint": _by_tags("efs", "describe_access_points", "AccessPoints", "AccessPointId"),
-    "efs:FileSystem": _by_tags("efs", "describe_file_systems", "FileSystems", "FileSystemId"),
-    "efs:MountTarget": _mount_target,
-    "eks:AccessEntry": _access_entry,
-    "eks:Addon": _addon,
-    "eks:Cluster": _cluster,
-    "eks:NodeGroup": _node_group,
-    "elasticache:ReplicationGroup": _redis,
-    "elasticache:SubnetGroup": _by_name(
-        "elasticache",
-        "describe_cache_subnet_groups",
-        "CacheSubnetGroupName",
-        "CacheSubnetGroups[].CacheSubnetGroupName",
-    ),
-    "iam:OpenIdConnectProvider": _oidc_provider,
-    "iam:Role": _by_name("iam", "get_role", "RoleName", "[Role.RoleName]"),
-    "iam:RolePolicy": _role_policy,
-    "lb:Listener": _listener,
-    "lb:LoadBalancer": _by_name(
-        "elbv2", "describe_load_balancers", "Names", "LoadBalancers[].LoadBalancerArn", as_list=True
-    ),
-    "lb:TargetGroup": _by_name(
-        "elbv2", "describe_target_groups", "Names", "TargetGroups[].TargetGroupArn", as_list=True
-    ),
-    "rds:Instance": _database,
-    "rds:ParameterGroup": _by_name(
-        "rds", "describe_db_parameter_groups", "DBParameterGroupName", "DBParameterGroups[].DBParameterGroupName"
-    ),
-    "rds:SubnetGroup": _by_name(
-        "rds", "describe_db_subnet_groups", "DBSubnetGroupName", "DBSubnetGroups[].DBSubnetGroupName"
-    ),
-    "route53:Record": _record,
-    "s3:Bucket": _bucket,
-    "secretsmanager:Secret": _by_name("secretsmanager", "describe_secret", "SecretId", "[ARN]"),
-    "sns:Topic": _topic,
-    "vpc:SecurityGroupEgressRule": _security_group_rule(is_egress=True),
-    "vpc:SecurityGroupIngressRule": _security_group_rule(is_egress=False),
+    **{kind: _by_name(*facts.found_by_name) for kind, facts in FACTS.items() if facts.found_by_name},
+    **{kind: _by_tags(*facts.found_by_tags) for kind, facts in FACTS.items() if facts.found_by_tags},
+    "aws:backup:Selection": _backup_selection,
+    "aws:cloudwatch:LogGroup": _log_group,
+    "aws:cognito:ManagedLoginBranding": _branding,
+    "aws:cognito:User": _user,
+    "aws:cognito:UserPool": _user_pool,
+    "aws:cognito:UserPoolClient": _user_pool_client,
+    "aws:cognito:UserPoolDomain": _user_pool_domain,
+    "aws:ec2:Route": _route,
+    "aws:ec2:RouteTableAssociation": _route_table_association,
+    "aws:efs:MountTarget": _mount_target,
+    "aws:eks:AccessEntry": _access_entry,
+    "aws:eks:Addon": _addon,
+    "aws:eks:Cluster": _cluster,
+    "aws:eks:NodeGroup": _node_group,
+    "aws:elasticache:ReplicationGroup": _redis,
+    "aws:iam:OpenIdConnectProvider": _oidc_provider,
+    "aws:iam:RolePolicy": _role_policy,
+    "aws:lb:Listener": _listener,
+    "aws:rds:Instance": _database,
+    "aws:route53:Record": _record,
+    "aws:s3:Bucket": _bucket,
+    "aws:sns:Topic": _topic,
+    "aws:vpc:SecurityGroupEgressRule": _security_group_rule(is_egress=True),
+    "aws:vpc:SecurityGroupIngressRule": _security_group_rule(is_egress=False),
 }

@@ -8,27 +8,7 @@ from kubeflow_eks.findings import Finding, Refusal
 from kubeflow_eks.operate.deployed import Entry, name_of
 from kubeflow_eks.operate.recover.finders import FINDERS
 from kubeflow_eks.operate.target import Target, refusing_on_failure
-
-_OVERWRITTEN = "It is a setting of another resource, which the next one overwrites."
-REPEATABLE = {
-    "acm:Certificate": "One that nothing uses is free, and its domain can have another.",
-    "acm:CertificateValidation": "It only waits, and makes nothing.",
-    "backup:Plan": "The next has another name. With no selection, this one backs up nothing.",
-    "backup:Vault": "The next has another name, and an empty vault is free.",
-    "ec2:PlacementGroup": "The next has another name, and an empty one is free.",
-    "efs:BackupPolicy": _OVERWRITTEN,
-    "efs:FileSystemPolicy": _OVERWRITTEN,
-    "eks:AccessPolicyAssociation": _OVERWRITTEN,
-    "iam:RolePolicyAttachment": "Attaching a policy twice changes nothing.",
-    "s3:BucketLifecycleConfiguration": _OVERWRITTEN,
-    "s3:BucketPolicy": _OVERWRITTEN,
-    "s3:BucketPublicAccessBlock": _OVERWRITTEN,
-    "s3:BucketServerSideEncryptionConfiguration": _OVERWRITTEN,
-    "s3:BucketVersioning": _OVERWRITTEN,
-    "secretsmanager:SecretVersion": "The next has the same value and becomes current, and AWS drops old versions.",
-    "wafv2:WebAclAssociation": _OVERWRITTEN,
-}
-"""The kinds that need no finder, each with the reason why it is safe to create again."""
+from kubeflow_eks.resource_types import facts_of, kind_of_type
 
 SIGN_IN = "Sign in to the stack's account with the rights that `kubeflow-eks doctor --policy` prints, and try again."
 
@@ -36,15 +16,10 @@ _ABSENT = ("NotFound", "NoSuch", "404")
 _BY_HAND = "Look for it in the AWS console, and delete it if it is there. `pulumi up` then makes it again."
 
 
-def kind_of_resource(entry: Entry) -> str:
-    _, module, name = entry["type"].split(":")
-    return f"{module.partition('/')[0]}:{name}"
-
-
 def look_for(target: Target, entry: Entry, recorded: Iterable[Entry]) -> str | Finding | None:
     """The ID of what was made, None if nothing was, or a Finding if that cannot be told."""
-    kind, where = kind_of_resource(entry), f"{entry['type']} {name_of(entry)}"
-    if kind in REPEATABLE:
+    kind, where = kind_of_type(entry["type"]), f"{entry['type']} {name_of(entry)}"
+    if facts_of(kind).safe_to_repeat:
         return None
     with refusing_on_failure(where, "could not be looked up", SIGN_IN):
         try:

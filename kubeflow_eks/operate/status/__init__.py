@@ -11,8 +11,9 @@ from kubeflow_eks.operate.helm_records import Release, stack_releases
 from kubeflow_eks.operate.live_objects import kind_of
 from kubeflow_eks.operate.recover.failed_steps import failed_in_aws
 from kubeflow_eks.operate.status.causes import Cause, as_findings, cause, through
-from kubeflow_eks.operate.status.diagnosis import WORKLOADS, Diagnosis
+from kubeflow_eks.operate.status.diagnosis import Diagnosis
 from kubeflow_eks.operate.status.drift import added_in_the_dashboard, changed_by_hand
+from kubeflow_eks.operate.status.examinations import EXAMINATIONS, WORKLOADS
 from kubeflow_eks.operate.status.snapshot import Snapshot
 
 _RECOVER = "If no `pulumi up` or `destroy` is running, run `kubeflow-eks recover`, and then `pulumi up`."
@@ -50,7 +51,7 @@ def examine(stack: DeployedStack) -> Report:
 
 
 def diagnose(cluster: Snapshot, releases: Mapping[str, Release], singles: Sequence[Object]) -> Report:
-    diagnosis, causes = Diagnosis(cluster), list[Cause]()
+    diagnosis, causes = Diagnosis(cluster, EXAMINATIONS), list[Cause]()
     for release in releases.values():
         causes += _of_release(diagnosis, release)
     # EKS's add-ons are in kube-system, and anyone's webhook can stop a deploy.

@@ -1,18 +1,15 @@
 """Why a pod does not run, or runs without its sidecar."""
 
 import re
-from typing import TYPE_CHECKING
 
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.operate.live_objects import annotations_of, condition, holds, is_going, kubectl_name, labels_of
 from kubeflow_eks.operate.status.causes import Cause, Causes, cause
+from kubeflow_eks.operate.status.diagnosis import Diagnosis
 from kubeflow_eks.operate.status.secrets import of_missing
 from kubeflow_eks.operate.status.snapshot import Snapshot
 from kubeflow_eks.operate.status.volumes import claims_of, held_elsewhere
-
-if TYPE_CHECKING:
-    from kubeflow_eks.operate.status.diagnosis import Diagnosis
 
 _INJECT = "sidecar.istio.io/inject"
 _PULL_FAILURES = ("ImagePullBackOff", "ErrImagePull", "InvalidImageName")
@@ -26,7 +23,7 @@ _SCHEDULING_FIXES = {
 }
 
 
-def of_pod(diagnosis: "Diagnosis", pod: Object) -> Causes:
+def of_pod(diagnosis: Diagnosis, pod: Object) -> Causes:
     if is_going(pod) or dig(pod, "status", "phase") == "Succeeded":
         return
     if holds(pod, "Ready"):
@@ -42,7 +39,7 @@ def of_pod(diagnosis: "Diagnosis", pod: Object) -> Causes:
         )
 
 
-def _claims(diagnosis: "Diagnosis", pod: Object) -> list[Cause]:
+def _claims(diagnosis: Diagnosis, pod: Object) -> list[Cause]:
     namespace, found = pod["metadata"]["namespace"], []
     for name in claims_of(pod):
         if claim := diagnosis.cluster.get("PersistentVolumeClaim", namespace, name):
@@ -65,7 +62,7 @@ def _statuses(pod: Object) -> list[Object]:
     return [*(dig(pod, "status", "initContainerStatuses") or ()), *(dig(pod, "status", "containerStatuses") or ())]
 
 
-def _container(diagnosis: "Diagnosis", pod: Object, status: Object) -> Causes:
+def _container(diagnosis: Diagnosis, pod: Object, status: Object) -> Causes:
     waiting = dig(status, "state", "waiting") or {}
     # A container that keeps crashing is also seen running, for a moment.
     ended = dig(status, "state", "terminated") or (not status["ready"] and dig(status, "lastState", "terminated"))
@@ -88,7 +85,7 @@ def _crash(pod: Object, status: Object, ended: Object) -> Cause:
     return cause(pod, problem, f"Read `kubectl logs {kubectl_name(pod)} -c {name}{previous}`.")
 
 
-def _not_started(diagnosis: "Diagnosis", pod: Object) -> list[Cause]:
+def _not_started(diagnosis: Diagnosis, pod: Object) -> list[Cause]:
     cluster = diagnosis.cluster
     # An event outlives its cause, so it counts only while the pod has yet to start.
     if dig(pod, "status", "phase") != "Pending":
@@ -103,7 +100,7 @@ def _not_started(diagnosis: "Diagnosis", pod: Object) -> list[Cause]:
     return [cause(pod, "is starting", f"A large image takes minutes to pull. {_describe(pod)}")]
 
 
-def _absent(diagnosis: "Diagnosis", pod: Object, message: str) -> list[Cause]:
+def _absent(diagnosis: Diagnosis, pod: Object, message: str) -> list[Cause]:
     if not (found := _ABSENT.search(message) or _ABSENT_KEY.search(message)):
         return []
     kind = "Secret" if found["kind"].lower() == "secret" else "ConfigMap"

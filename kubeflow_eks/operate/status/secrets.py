@@ -1,15 +1,12 @@
 """From a missing Secret to its producer, and from there to IAM."""
 
 import re
-from typing import TYPE_CHECKING
 
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.operate.live_objects import annotations_of, condition, holds, kubectl_name
 from kubeflow_eks.operate.status.causes import Cause, Causes, cause, through
-
-if TYPE_CHECKING:
-    from kubeflow_eks.operate.status.diagnosis import Diagnosis
+from kubeflow_eks.operate.status.diagnosis import Diagnosis
 
 _CONTROLLER = "external-secrets", "external-secrets"
 _DENIED = re.compile(r"AccessDenied|not authorized|InvalidIdentityToken")
@@ -19,7 +16,7 @@ _REQUEST_ID = re.compile(r",? (RequestID|request id): [\w-]+")
 _RESTORE = "`pulumi up --refresh` puts back what was changed by hand."
 
 
-def of_missing(diagnosis: "Diagnosis", kind: str, namespace: str, name: str, key: str | None) -> list[Cause]:
+def of_missing(diagnosis: Diagnosis, kind: str, namespace: str, name: str, key: str | None) -> list[Cause]:
     cluster, wanted = diagnosis.cluster, f"{kind} {namespace}/{name}"
     producers = [
         item
@@ -38,7 +35,7 @@ def of_missing(diagnosis: "Diagnosis", kind: str, namespace: str, name: str, key
     return through(wanted, found) or [cause(wanted, f"has no key {key}" if key else "does not exist", fix)]
 
 
-def of_external_secret(diagnosis: "Diagnosis", secret: Object) -> Causes:
+def of_external_secret(diagnosis: Diagnosis, secret: Object) -> Causes:
     if holds(secret, "Ready"):
         return
     reference = secret["spec"].get("secretStoreRef", {})
@@ -50,24 +47,24 @@ def of_external_secret(diagnosis: "Diagnosis", secret: Object) -> Causes:
     )
 
 
-def of_store(diagnosis: "Diagnosis", store: Object) -> Causes:
+def of_store(diagnosis: Diagnosis, store: Object) -> Causes:
     if not holds(store, "Ready"):
         reasons = "InvalidProviderConfig", "ValidationFailed"
         yield from diagnosis.of_controller(*_CONTROLLER) or _from_aws(diagnosis, store, store, *reasons)
 
 
-def of_certificate(diagnosis: "Diagnosis", certificate: Object) -> Causes:
+def of_certificate(diagnosis: Diagnosis, certificate: Object) -> Causes:
     if not holds(certificate, "Ready"):
         problem = f"has not been issued: {condition(certificate, 'Ready').get('message', 'nothing has taken it up')}"
         fix = f"Read `kubectl describe {kubectl_name(certificate)}`."
         yield from _controller(diagnosis, certificate) or [cause(certificate, problem, fix)]
 
 
-def _controller(diagnosis: "Diagnosis", item: Object) -> list[Cause]:
+def _controller(diagnosis: Diagnosis, item: Object) -> list[Cause]:
     return diagnosis.of_controller(*(("cert-manager",) * 2 if item["kind"] == "Certificate" else _CONTROLLER))
 
 
-def _from_aws(diagnosis: "Diagnosis", item: Object, store: Object | None, *reasons: str) -> list[Cause]:
+def _from_aws(diagnosis: Diagnosis, item: Object, store: Object | None, *reasons: str) -> list[Cause]:
     # The condition says only that it failed. The event has AWS's words.
     said = diagnosis.cluster.warning(item, *reasons) or condition(item, "Ready").get("message", "no answer yet")
     said = _REQUEST_ID.sub("", said)
@@ -86,7 +83,7 @@ def _from_aws(diagnosis: "Diagnosis", item: Object, store: Object | None, *reaso
     return diagnosis.of_controller("kube-system", "coredns") or [cause(item, f"is not ready: {said}", fix)]
 
 
-def _role(diagnosis: "Diagnosis", store: Object | None) -> str | None:
+def _role(diagnosis: Diagnosis, store: Object | None) -> str | None:
     reference = dig(store, "spec", "provider", "aws", "auth", "jwt", "serviceAccountRef") or {}
     account = diagnosis.cluster.get("ServiceAccount", reference.get("namespace", ""), reference.get("name", ""))
     return annotations_of(account or {}).get("eks.amazonaws.com/role-arn")

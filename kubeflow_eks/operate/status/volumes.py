@@ -1,15 +1,11 @@
 """Why a claim has no volume, or a pod cannot have its claim's."""
 
-from typing import TYPE_CHECKING
-
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.operate.live_objects import annotations_of, kubectl_name
 from kubeflow_eks.operate.status.causes import Cause, Causes, cause
+from kubeflow_eks.operate.status.diagnosis import Diagnosis
 from kubeflow_eks.operate.status.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from kubeflow_eks.operate.status.diagnosis import Diagnosis
 
 _EBS = "ebs.csi.aws.com"
 _SHARE_A_NODE = (
@@ -18,7 +14,7 @@ _SHARE_A_NODE = (
 )
 
 
-def of_claim(diagnosis: "Diagnosis", claim: Object) -> Causes:
+def of_claim(diagnosis: Diagnosis, claim: Object) -> Causes:
     cluster, name = diagnosis.cluster, claim["spec"].get("storageClassName")
     if dig(claim, "status", "phase") == "Bound":
         return

@@ -9,8 +9,8 @@ from kubeflow_eks.manifests.objects import StaleEdit
 from kubeflow_eks.settings import Settings, StackConfig, load_config
 from kubeflow_eks.settings.addons import AddonsSettings
 from kubeflow_eks.settings.apps import AppsSettings
-from kubeflow_eks.settings.cluster import KUBERNETES_VERSIONS
 from kubeflow_eks.settings.section import Section
+from kubeflow_eks.settings.versions import KUBERNETES_VERSIONS
 
 
 def stale_edits() -> list[str]:

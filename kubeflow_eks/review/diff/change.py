@@ -8,8 +8,9 @@ from typing import Any
 
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import group_of, plain_key
+from kubeflow_eks.marks import masked
 from kubeflow_eks.review.diff.fields import Field, Hidden, changed_fields
-from kubeflow_eks.review.plan import RELEASE, Plan, Resource, masked
+from kubeflow_eks.review.plan import RELEASE, Plan, Resource
 
 
 @dataclass(frozen=True, eq=False)

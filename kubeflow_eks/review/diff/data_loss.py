@@ -4,22 +4,10 @@ from collections.abc import Iterator
 
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.manifests.ownership import KEEP
+from kubeflow_eks.resource_types import facts_of
 from kubeflow_eks.review.diff.change import Change, Item
 
-_HOLDS = {
-    "aws:rds:Instance": "every database in it",
-    "aws:rds:Cluster": "every database in it",
-    "aws:s3:Bucket": "its objects",
-    "aws:efs:FileSystem": "its files",
-    "aws:ebs:Volume": "its files",
-    "aws:dynamodb:Table": "its items",
-    "aws:ecr:Repository": "its images",
-    "aws:backup:Vault": "its backups",
-    "aws:kms:Key": "all that it encrypts",
-    "aws:cognito:UserPool": "its users and their passwords",
-    "aws:cloudwatch:LogGroup": "its logs",
-    "aws:secretsmanager:Secret": "its value",
-    "eks:index:Cluster": "every notebook, volume claim and model in it",
+_OBJECTS_HOLD = {
     "Namespace": "everything in it, volumes included",
     "PersistentVolumeClaim": "its volume",
     "CustomResourceDefinition": "every object of its kind",
@@ -28,21 +16,24 @@ _HOLDS = {
 _GUARDS = ("deletionProtection",)
 _HAZARDS = ("forceDestroy", "forceDelete", "skipFinalSnapshot", "deleteAutomatedBackups")
 _RETENTIONS = ("backupRetentionPeriod", "recoveryWindowInDays", "retentionInDays")
-_BACKUPS = ("aws:backup:Plan", "aws:backup:Selection", "aws:s3:BucketVersioning")
 
 
 def losses(change: Change, is_replaced: bool) -> Iterator[str]:
     if not (old := change.old):
         return
-    if (is_replaced or not change.new) and old.kind in _HOLDS and not _outlives_the_stack(old):
+    if (is_replaced or not change.new) and _held_by(old) and not _outlives_the_stack(old):
         refused = " (protected, so `up` will stop here)" if old.resource.protect and not old.is_in_a_release else ""
-        yield f"is {'replaced' if is_replaced else 'deleted'}, with {_HOLDS[old.kind]}{refused}"
+        yield f"is {'replaced' if is_replaced else 'deleted'}, with {_held_by(old)}{refused}"
     elif not change.new and old.resource.protect and old.resource.retain_on_delete and not old.is_in_a_release:
         yield "leaves the stack (protected, so `up` will stop here)"
     if change.new:
         yield from _weakenings(old, change.new)
-    elif old.kind in _BACKUPS:
+    elif facts_of(old.kind).keeps_copies:
         yield "is deleted, so no further copies are kept"
+
+
+def _held_by(item: Item) -> str:
+    return _OBJECTS_HOLD.get(item.kind) or facts_of(item.kind).holds
 
 
 def _outlives_the_stack(item: Item) -> bool:
@@ -54,7 +45,7 @@ def _outlives_the_stack(item: Item) -> bool:
 def _weakenings(old: Item, new: Item) -> Iterator[str]:
     if old.resource.protect and not new.resource.protect and not old.is_in_a_release:
         yield "is no longer protected"
-    if old.kind in _HOLDS and _outlives_the_stack(old) and not _outlives_the_stack(new):
+    if _held_by(old) and _outlives_the_stack(old) and not _outlives_the_stack(new):
         yield "is no longer kept on deletion"
     if old.is_object:
         return

@@ -6,6 +6,7 @@ from typing import Any
 
 from kubeflow_eks.manifests.objects import dig
 from kubeflow_eks.manifests.stores import COOKIE_SECRET
+from kubeflow_eks.resource_types import facts_of
 from kubeflow_eks.review.diff.change import Change, Item
 from kubeflow_eks.settings.cluster import SLICES_LABEL
 
@@ -17,19 +18,11 @@ _DRAINED = "with the notebooks and jobs on them"
 _RESTARTING = {
     **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet"), ("spec.template",)),
     **dict.fromkeys(("Prometheus", "Alertmanager"), ("spec",)),
-    "aws:eks:Addon": ("addonVersion", "configurationValues", "serviceAccountRoleArn"),
     "Namespace": (),
 }
 _WHEN_GONE = {
     **dict.fromkeys(_RESTARTING, f"{PODS}: its own are removed"),
     "ExternalSecret": f"{PODS}: those that read it are restarted",
-    "eks:index:Cluster": f"{NODES}: all of them, {_DRAINED}",
-    _GROUP: f"{NODES}: all of this group's, {_DRAINED}",
-    "aws:elasticache:ReplicationGroup": f"{SESSIONS}: it holds every session",
-    "aws:cognito:UserPoolClient": f"{SESSIONS}: every token was issued to it",
-    "aws:cognito:User": f"{SESSIONS}: this person",
-    "aws:lb:LoadBalancer": f"{OUTAGE}: until its name leads to the new one. With no ingress.host, the address changes",
-    "aws:rds:Instance": f"{OUTAGE}: until the apps have moved to another server",
 }
 _PROXY = "oauth2-proxy/oauth2-proxy"
 _IN_EVERY_SESSION = ("oidc_issuer_url", "redirect_url", "oidc_groups_claim")
@@ -38,7 +31,7 @@ _IN_EVERY_SESSION = ("oidc_issuer_url", "redirect_url", "oidc_groups_claim")
 def interruptions(pairs: Sequence[Change], replaced: Collection[Change]) -> Iterator[tuple[Change, str]]:
     for pair in pairs:
         if pair.old and (pair in replaced or not pair.new):
-            if why := _WHEN_GONE.get(pair.old.kind):
+            if why := _WHEN_GONE.get(pair.old.kind) or facts_of(pair.old.kind).when_gone:
                 yield pair, why
             elif pair.old.kind == "random:index:RandomPassword" and pair.label.endswith(f"-{COOKIE_SECRET}"):
                 yield pair, f"{SESSIONS}: it seals every cookie"
@@ -51,7 +44,7 @@ def interruptions(pairs: Sequence[Change], replaced: Collection[Change]) -> Iter
 
 
 def _of_an_update(old: Item, new: Item) -> Iterator[str]:
-    if _differ(old, new, *_RESTARTING.get(new.kind, ())):
+    if _differ(old, new, *_RESTARTING.get(new.kind, facts_of(new.kind).restarted_by)):
         yield f"{PODS}: its own are restarted"
     elif new.kind in _RESTARTING and _falls(old, new, "spec.replicas"):
         yield f"{PODS}: it keeps fewer"

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kubeflow_eks.manifests.objects import dig
+from kubeflow_eks.marks import Secret
+from kubeflow_eks.resource_types import facts_of
 from kubeflow_eks.review.diff.change import Change, Item
 from kubeflow_eks.review.diff.fields import as_text
-from kubeflow_eks.review.diff.force_new import EVERY_INPUT, FORCE_NEW
 from kubeflow_eks.review.immutable import IMMUTABLE_FIELDS
-from kubeflow_eks.review.plan import Secret
 
 _SERVICES, _KEY = "kubernetesServiceIpAddressRange", "encryptionConfigKeyArn"
-# AWS only ever raises these.
-_ONE_WAY = {"aws:rds:Instance": ("allocatedStorage", "engineVersion"), "eks:index:Cluster": ("version",)}
 
 
 def replaced(pairs: Sequence[Change]) -> dict[Change, str]:
@@ -42,7 +40,7 @@ def refused_updates(change: Change) -> Iterator[str]:
     if new.kind == "CustomResourceDefinition":
         for version in sorted(_versions(old) - _versions(new)):
             yield f"drops version {version}"
-    for path in _ONE_WAY.get(new.kind, ()):
+    for path in facts_of(new.kind).never_lowered:
         if _numbers(new.body.get(path)) < _numbers(old.body.get(path)) and path in new.body:
             yield f"{path} cannot be lowered"
     if new.kind == "eks:index:Cluster" and _changed(old, new, ["privateSubnetIds"]):
@@ -61,8 +59,8 @@ def _replacing(item: Item) -> Sequence[str]:
             *IMMUTABLE_FIELDS.get(item.kind, ()),
             *item.resource.replace_on_changes,
         )
-    inputs = FORCE_NEW.get(item.kind, ())
-    return (*(item.body if inputs == EVERY_INPUT else inputs), *item.resource.replace_on_changes)
+    inputs = facts_of(item.kind).replaced_by
+    return (*(item.body if "*" in inputs else inputs), *item.resource.replace_on_changes)
 
 
 def _changed(old: Item, new: Item, paths: Sequence[str]) -> list[str]:

@@ -14,7 +14,6 @@ _NODE_GROUP = "eks:index:ManagedNodeGroup"
 _NODE_NETWORK = {"vpc-cni", "kube-proxy"}
 # EKS reports these as healthy with no node to run on.
 _DAEMON_SETS = {*_NODE_NETWORK, "eks-pod-identity-agent", "eks-node-monitoring-agent"}
-_STORE_PORTS = {"aws:rds/instance:Instance": 3306, "aws:elasticache/replicationGroup:ReplicationGroup": 6379}
 
 
 def needs_of_aws(contents: Contents) -> Iterator[Need]:
@@ -76,7 +75,7 @@ def _needs_in_the_cluster(contents: Contents, cloud: Cloud) -> Iterator[Need]:
         yield from need_of_each(resource, admins, "only an admin may install it")
         yield from need_of_each(resource, ways_in, "the deployer reaches the API server through it")
     nodes, dns = _general_nodes(plan), _addons(plan, {"coredns"})
-    stores = {store.urn: [*cloud.openings(store, _port(store))] for store in plan.of_type(*_STORE_PORTS)}
+    stores = {store.urn: [*cloud.openings(store, _port(store))] for store in plan.resources if store.facts.port}
     for resource, workload in {item.resource: item for item in contents.workloads}.items():
         if nodes:
             yield Need(resource, nodes, f"{workload} needs a node")
@@ -86,7 +85,7 @@ def _needs_in_the_cluster(contents: Contents, cloud: Cloud) -> Iterator[Need]:
 
 
 def _port(store: Resource) -> int:
-    return int(store.inputs.get("port") or _STORE_PORTS[store.type])
+    return int(store.inputs.get("port") or store.facts.port)
 
 
 def _addons(plan: Plan, names: set[str]) -> list[Resource]:

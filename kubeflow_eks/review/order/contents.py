@@ -9,7 +9,8 @@ from typing import Any
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.kinds import BUILT_IN_GROUPS, CLUSTER_SCOPED
 from kubeflow_eks.manifests.objects import defined_by, dig, group_of
-from kubeflow_eks.review.plan import RELEASE, Plan, Resource, Secret
+from kubeflow_eks.marks import Secret
+from kubeflow_eks.review.plan import RELEASE, Plan, Resource
 
 _POD_TEMPLATES = {
     **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"), ("spec", "template")),

@@ -6,8 +6,9 @@ import zlib
 from collections.abc import Iterator
 
 from kubeflow_eks.findings import Finding
+from kubeflow_eks.marks import masked
 from kubeflow_eks.review.order.need import label
-from kubeflow_eks.review.plan import RELEASE, Plan, Resource, masked
+from kubeflow_eks.review.plan import RELEASE, Plan, Resource
 
 LIMIT = 1024 * 1024
 _NEAR = 0.95

@@ -8,7 +8,8 @@ from typing import Any
 from botocore.loaders import Loader
 
 from kubeflow_eks.findings import Finding, Findings
-from kubeflow_eks.review.plan import Resource, Unknown
+from kubeflow_eks.marks import Unknown
+from kubeflow_eks.review.plan import Resource
 from kubeflow_eks.review.policy.inputs import breach
 
 # The call that takes each kind's inputs. EC2's, RDS's and ElastiCache's models state no limits.

@@ -3,7 +3,8 @@
 from typing import Any
 
 from kubeflow_eks.findings import Finding
-from kubeflow_eks.review.plan import Resource, Secret, Unknown
+from kubeflow_eks.marks import Secret, Unknown
+from kubeflow_eks.review.plan import Resource
 
 
 class NotKnownYet(Exception):

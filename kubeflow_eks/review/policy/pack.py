@@ -10,7 +10,8 @@ import pulumi_policy as sdk
 from pulumi_policy.proxy import UNKNOWN_STRING_VALUE, UnknownValueError
 
 from kubeflow_eks.findings import Finding
-from kubeflow_eks.review.plan import Resource, Unknown
+from kubeflow_eks.marks import UNKNOWN
+from kubeflow_eks.review.plan import Resource
 from kubeflow_eks.review.policy import RULES, PolicySettings, Rule
 from kubeflow_eks.review.policy.inputs import NotKnownYet
 from kubeflow_eks.settings import StackConfig
@@ -86,4 +87,4 @@ def _entry(holder: Any, key: str | int) -> Any:
     try:
         return _plain(holder[key])
     except UnknownValueError:
-        return Unknown("[unknown]")
+        return UNKNOWN

@@ -8,23 +8,15 @@ from kubeflow_eks.review.iam_statements import is_open_to_anyone, statements_of
 from kubeflow_eks.review.plan import Resource
 from kubeflow_eks.review.policy.inputs import breach, is_on, read
 
-_ENCRYPTION = {
-    "aws:rds:Instance": ("storageEncrypted",),
-    "aws:rds:Cluster": ("storageEncrypted",),
-    "aws:elasticache:ReplicationGroup": ("atRestEncryptionEnabled", "transitEncryptionEnabled"),
-    "aws:efs:FileSystem": ("encrypted",),
-    "aws:ebs:Volume": ("encrypted",),
-}
 _BLOCKS = ("blockPublicAcls", "blockPublicPolicy", "ignorePublicAcls", "restrictPublicBuckets")
 _WITH_A_POLICY = ("aws:s3:BucketPolicy", "aws:secretsmanager:SecretPolicy", "aws:ecr:RepositoryPolicy")
 _STORE_PORTS = {3306: "MySQL", 5432: "PostgreSQL", 6379: "Redis", 2049: "NFS"}
 _ANYWHERE = {"0.0.0.0/0", "::/0"}
-_TO_PROTECT = ("aws:rds:Instance", "aws:rds:Cluster", "aws:s3:Bucket", "aws:efs:FileSystem")
 _FEWEST_BACKUP_DAYS = 7
 
 
 def encryption(resource: Resource) -> Iterator[Finding]:
-    for field in _ENCRYPTION.get(resource.kind, ()):
+    for field in resource.facts.encrypted_by:
         if not is_on(resource.inputs, field):
             yield breach(resource, f"does not set {field}", "Set it to true.")
     if resource.kind == "aws:ec2:LaunchTemplate":
@@ -77,7 +69,7 @@ def buckets_are_blocked(resources: Sequence[Resource]) -> Iterator[Finding]:
 
 def protected(resource: Resource) -> Iterator[Finding]:
     kind, inputs = resource.kind, resource.inputs
-    if kind in _TO_PROTECT and not resource.protect:
+    if resource.facts.needs_protection and not resource.protect:
         yield breach(resource, "can be deleted by any `up`", "Give it the option protect=True.")
     if kind in ("aws:rds:Instance", "aws:rds:Cluster"):
         if not is_on(inputs, "deletionProtection") or is_on(inputs, "skipFinalSnapshot"):

@@ -5,28 +5,13 @@ from statistics import median
 from kubeflow_eks.manifests.workloads import WORKLOAD_KINDS
 from kubeflow_eks.review.plan import Plan, Resource
 
-# From the "Creation complete after" lines of Terraform logs in public repositories. Pulumi waits with the same code.
-_LOGGED = {
-    "eks:index:Cluster": (402, 447, 503, 522, 546, 552, 552, 612, 652, 663),
-    "eks:index:ManagedNodeGroup": (88, 89, 108, 108, 119, 129, 134, 149, 1979),
-    "aws:ec2/natGateway:NatGateway": (83, 85, 88, 94, 100, 106, 107, 111, 112, 154),
-    "aws:rds/instance:Instance": (242, 252, 273, 315, 320, 345, 357, 368, 465, 483, 612, 900, 1026),
-    "aws:elasticache/replicationGroup:ReplicationGroup": (358, 358, 419, 547, 555),
-    "aws:lb/loadBalancer:LoadBalancer": (10, 38, 135, 148, 152, 176, 183, 187, 190, 204),
+# As `logged_seconds`.
+_ADDONS = {
     "vpc-cni": (14, 15, 24, 24, 35, 35, 35, 35, 65, 66),
     "coredns": (8, 14, 14, 14, 14, 15, 15, 44, 45, 45),
     "aws-ebs-csi-driver": (35, 44, 45, 46, 46, 54, 56, 62, 65),
 }
 # All the rest are estimates.
-_ESTIMATED = {
-    "aws:acm/certificateValidation:CertificateValidation": 60,
-    "aws:ec2/vpc:Vpc": 12,
-    "aws:ec2transitgateway/vpcAttachment:VpcAttachment": 90,
-    "aws:efs/mountTarget:MountTarget": 90,
-    "aws:eks/addon:Addon": 35,
-    "aws:route53/record:Record": 45,
-    "aws:s3/bucketLifecycleConfiguration:BucketLifecycleConfiguration": 60,
-}
 _MULTI_AZ_DATABASE = 900
 _INTERFACE_ENDPOINT = 60
 _ONE_API_CALL = 2
@@ -48,5 +33,5 @@ def _seconds(resource: Resource, plan: Plan) -> int:
         return _MULTI_AZ_DATABASE
     if resource.inputs.get("vpcEndpointType") == "Interface":
         return _INTERFACE_ENDPOINT
-    samples = _LOGGED.get(resource.inputs.get("addonName") or resource.type)
-    return round(median(samples)) if samples else _ESTIMATED.get(resource.type, _ONE_API_CALL)
+    samples = _ADDONS.get(resource.inputs.get("addonName", "")) or resource.facts.logged_seconds
+    return round(median(samples)) if samples else resource.facts.estimated_seconds or _ONE_API_CALL

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from kubeflow_eks.review.order.edges import components_around
 from kubeflow_eks.review.plan import RELEASE, Plan, Resource
-from kubeflow_eks.review.timeline.measures import TEAM
 from kubeflow_eks.review.timeline.schedule import Schedule
+
+TEAM = "kubeflow-eks:kubeflow:Team"
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,9 @@ class Eks(Provider):
         component.register_outputs(outputs)
         return ConstructResult(component.urn, outputs)
 
-    def call(self, token: str, args: Inputs) -> CallResult:
-        if token != "eks:index:Cluster/getKubeconfig":
-            raise NotCovered(token)
+    def call(self, function: str, args: Inputs) -> CallResult:
+        if function != "eks:index:Cluster/getKubeconfig":
+            raise NotCovered(function)
         # A profile or role only changes how a token is fetched from AWS, and the sandbox's is fixed.
         return CallResult({"result": pulumi.Output.from_input(args["__self__"]).apply(lambda c: c.kubeconfig_json)})
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from kubeflow_eks.review.plan import masked
+from kubeflow_eks.marks import masked
 from kubeflow_eks.review.recorder import record_file
-from kubeflow_eks.review.wire import from_wire, to_wire
+from kubeflow_eks.wire import from_wire, to_wire
 from tests.settings.test_engine import MINIMAL, Project
 
 pytestmark = pytest.mark.servers

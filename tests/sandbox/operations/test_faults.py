@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from kubeflow_eks.operate.recover.in_aws import REPEATABLE, kind_of_resource
+from kubeflow_eks.resource_types import facts_of, kind_of_type
 from tests.sandbox.operations.live import (
     Live,
     data_lost_in,
@@ -123,7 +123,7 @@ def test_recover_finds_and_adopts_every_kind_of_resource_in_aws(live):
 
     def cut_off(deployment):
         ours = [entry for entry in deployment["resources"] if entry["type"].startswith("aws:")]
-        for entry in (entry for entry in ours if kind_of_resource(entry) not in REPEATABLE):
+        for entry in (entry for entry in ours if not facts_of(kind_of_type(entry["type"])).safe_to_repeat):
             begun = {key: value for key, value in entry.items() if key not in ("id", "outputs")}
             deployment.setdefault("pending_operations", []).append({"type": "creating", "resource": begun})
             entry |= {"id": "forgotten", "pendingReplacement": True}

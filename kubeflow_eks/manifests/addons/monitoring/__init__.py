@@ -1,6 +1,6 @@
 """Prometheus, Alertmanager and Grafana."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.addons.monitoring.alerts import alert_routing, alert_rules
 from kubeflow_eks.manifests.addons.monitoring.chart import CHART, GRAFANA_SECRET
 from kubeflow_eks.manifests.addons.monitoring.dashboard import dashboard
@@ -44,9 +44,9 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     )
     layout.releases[RELEASE] = objects
     objects.get("Prometheus", "monitoring-prometheus")["spec"] |= _prometheus_size(settings.addons.monitoring)
-    publishing = allow(["sns:Publish"], [tokens.ALERT_TOPIC])
+    publishing = allow(["sns:Publish"], [placeholders.ALERT_TOPIC])
     topics_key = None if settings.addons.monitoring.topic_arn else settings.encryption.key_arn
-    key = key_use(topics_key, tokens.service_host("sns"), writes=True)
+    key = key_use(topics_key, placeholders.service_host("sns"), writes=True)
     layout.give_role(objects.get("ServiceAccount", "monitoring-alertmanager"), "alerts", publishing, *key)
     expose_metrics(layout)
     objects.add(pod_monitor(layout), alert_rules(), alert_routing(), dashboard(), *_grafana_behind_the_gateway())
@@ -67,7 +67,7 @@ def _prometheus_size(options: MonitoringSettings) -> Object:
         "retentionSize": f"{options.storage_gib * 8 // 10}GiB",
         "storage": {"volumeClaimTemplate": {"spec": claim}},
         "resources": {"requests": {"cpu": "250m", "memory": "2Gi"}},
-        "externalLabels": {"cluster": tokens.CLUSTER_NAME},
+        "externalLabels": {"cluster": placeholders.CLUSTER_NAME},
     }
 
 

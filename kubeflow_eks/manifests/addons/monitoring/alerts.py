@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.addons.monitoring.scraping import NAMESPACE, SELECTED
 from kubeflow_eks.manifests.documents import Object
 from kubeflow_eks.manifests.objects import new
@@ -105,8 +105,8 @@ def alert_rules() -> Object:
 
 def alert_routing() -> Object:
     to_topic = {
-        "topicARN": tokens.ALERT_TOPIC,
-        "sigv4": {"region": tokens.REGION},
+        "topicARN": placeholders.ALERT_TOPIC,
+        "sigv4": {"region": placeholders.REGION},
         # SNS refuses a subject of 100 characters, which the default can reach.
         "subject": '{{ printf "%.99s" (printf "%s: %s" .Status .CommonLabels.alertname) }}',
         "sendResolved": True,

@@ -1,6 +1,6 @@
 """The chart of Prometheus, Alertmanager and Grafana, and our values for it."""
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.addons.monitoring.scraping import NAMESPACE
 from kubeflow_eks.manifests.catalog.parts import ON_TAINTED_NODES_TOO, Chart, requesting
 
@@ -52,7 +52,7 @@ CHART = Chart(
             # Without it the chart makes a new password on every render.
             "admin": {"existingSecret": GRAFANA_SECRET},
             "grafana.ini": {
-                "server": {"root_url": f"https://{tokens.HOST}/grafana/", "serve_from_sub_path": True},
+                "server": {"root_url": f"https://{placeholders.HOST}/grafana/", "serve_from_sub_path": True},
                 # The mesh admits only the gateway, and so only people who have signed in.
                 "auth.anonymous": {"enabled": True},
                 "security": {"cookie_secure": True},

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from pathlib import Path
 
-from kubeflow_eks.manifests import tokens
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.database import add_database_user, migration_name
 from kubeflow_eks.manifests.apps.external_secrets import copied_secret, remote
 from kubeflow_eks.manifests.apps.layout import Layout
@@ -48,7 +48,7 @@ def _script(name: str) -> str:
 def _container(user: DatabaseUser, secret: str, command: list[str]) -> Object:
     resources = {"requests": {"cpu": "100m", "memory": "768Mi"}}
     container = {"name": _NAME, "image": IMAGE, "command": command, "resources": resources}
-    address = f"{tokens.DATABASE_HOST}:{MYSQL_PORT}/{user.databases[0]}"
+    address = f"{placeholders.DATABASE_HOST}:{MYSQL_PORT}/{user.databases[0]}"
     variables: dict[str, str | Object] = {
         "DATABASE_PASSWORD": from_secret(secret, "password"),
         "MLFLOW_BACKEND_STORE_URI": f"mysql+pymysql://{user.name}:$(DATABASE_PASSWORD)@{address}",
@@ -89,9 +89,9 @@ def _server(team: str) -> list[Object]:
         "app-name": "team",
         "static-prefix": f"/mlflow/{team}",
         # Clients write to S3 themselves, so a model's address is one that KServe can load.
-        "default-artifact-root": f"s3://{tokens.team_bucket(team)}/{team_prefix(team)}mlflow",
-        "allowed-hosts": f"{tokens.HOST},{_NAME}.{team}:{_PORT}",
-        "cors-allowed-origins": f"https://{tokens.HOST}",
+        "default-artifact-root": f"s3://{placeholders.team_bucket(team)}/{team_prefix(team)}mlflow",
+        "allowed-hosts": f"{placeholders.HOST},{_NAME}.{team}:{_PORT}",
+        "cors-allowed-origins": f"https://{placeholders.HOST}",
     }
     command = ["mlflow", "server", "--no-serve-artifacts", *(f"--{flag}={value}" for flag, value in flags.items())]
     server = _container(mlflow_user(team), "mlflow-database", command) | {

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Container
 
+from kubeflow_eks.resource_types import parts_of_type
 from kubeflow_eks.sandbox.plugins.serving import PluginError
 
 # Modules whose types carry another prefix in Terraform, or none. The module's own name is tried first.
@@ -33,15 +34,14 @@ _GENERATED = {
 _LOWER_CASE = ("aws_s3_bucket", "aws_db_", "aws_elasticache_", "aws_ecr_")
 
 
-def terraform_type(token: str, known: Container[str]) -> str:
-    package, path, member = token.split(":")
-    module = path.split("/")[0]
+def terraform_type(type_: str, known: Container[str]) -> str:
+    package, module, member = parts_of_type(type_)
     name = snake_case(member).removeprefix("get_").removeprefix(f"{package}_")
     by_rule = ["_".join(filter(None, (package, prefix, name))) for prefix in (module, *_PREFIXES.get(module, ()))]
-    for candidate in (_TYPES.get(token, ""), *by_rule):
+    for candidate in (_TYPES.get(type_, ""), *by_rule):
         if candidate in known:
             return candidate
-    raise PluginError(f"The sandbox does not cover {token}: it found no Terraform type for it.")
+    raise PluginError(f"The sandbox does not cover {type_}: it found no Terraform type for it.")
 
 
 def pulumi_names(owner: str, attributes: Collection[str], in_sdk: Collection[str]) -> dict[str, str]:

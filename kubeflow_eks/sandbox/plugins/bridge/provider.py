@@ -11,12 +11,14 @@ from pulumi.runtime.proto import plugin_pb2, provider_pb2_grpc
 from pulumi.runtime.proto import provider_pb2 as pb
 
 from kubeflow_eks import tools
+from kubeflow_eks.marks import Properties, reveal
+from kubeflow_eks.resource_types import type_and_name
 from kubeflow_eks.sandbox.plugins.bridge import aws, names
 from kubeflow_eks.sandbox.plugins.bridge.resources import Plan, ResourceType, State
 from kubeflow_eks.sandbox.plugins.bridge.shapes import Shape, block_shape, sdk_properties, to_pulumi, to_terraform
 from kubeflow_eks.sandbox.plugins.bridge.terraform import Refused, Terraform, pack, unpack
 from kubeflow_eks.sandbox.plugins.serving import HalfDone, PluginError
-from kubeflow_eks.sandbox.plugins.wire import Properties, from_struct, reveal, to_struct, type_and_name
+from kubeflow_eks.wire import from_wire, to_wire
 
 _PROVIDERS = {"aws": tools.TERRAFORM_AWS, "random": tools.TERRAFORM_RANDOM, "tls": tools.TERRAFORM_TLS}
 
@@ -47,7 +49,7 @@ class Bridge(provider_pb2_grpc.ResourceProviderServicer):
         # Lists and maps in a provider's settings arrive as JSON text.
         self._settings = {
             key: json.loads(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
-            for key, value in reveal(from_struct(request.args)).items()
+            for key, value in reveal(from_wire(request.args)).items()
         }
         return pb.ConfigureResponse(acceptSecrets=True, supportsPreview=True)
 
@@ -58,10 +60,10 @@ class Bridge(provider_pb2_grpc.ResourceProviderServicer):
         kind = self._resource_type(request.urn)
         _, logical_name = type_and_name(request.urn)
         try:
-            inputs = kind.check(logical_name, from_struct(request.olds), from_struct(request.news), request.randomSeed)
+            inputs = kind.check(logical_name, from_wire(request.olds), from_wire(request.news), request.randomSeed)
         except PluginError as error:
             return pb.CheckResponse(inputs=request.news, failures=[pb.CheckFailure(reason=str(error))])
-        return pb.CheckResponse(inputs=to_struct(inputs))
+        return pb.CheckResponse(inputs=to_wire(inputs))
 
     def Diff(self, request: Any, context: Any) -> Any:
         kind = self._resource_type(request.urn)
@@ -71,34 +73,34 @@ class Bridge(provider_pb2_grpc.ResourceProviderServicer):
             changes=pb.DiffResponse.DIFF_SOME if changes else pb.DiffResponse.DIFF_NONE,
             diffs=list(changes),
             replaces=replaces,
-            deleteBeforeReplace=bool(replaces) and kind.keeps_its_name(from_struct(request.news), changes),
+            deleteBeforeReplace=bool(replaces) and kind.keeps_its_name(from_wire(request.news), changes),
         )
 
     def Create(self, request: Any, context: Any) -> Any:
-        kind, inputs = self._resource_type(request.urn), from_struct(request.properties)
+        kind, inputs = self._resource_type(request.urn), from_wire(request.properties)
         plan = kind.plan(State(), inputs, ignored=[])
         if request.preview:
-            return pb.CreateResponse(properties=to_struct(kind.outputs(plan.planned, inputs)))
+            return pb.CreateResponse(properties=to_wire(kind.outputs(plan.planned, inputs)))
         state = _apply(kind, plan, inputs)
-        return pb.CreateResponse(id=_id_of(state) or request.urn, properties=to_struct(kind.outputs(state, inputs)))
+        return pb.CreateResponse(id=_id_of(state) or request.urn, properties=to_wire(kind.outputs(state, inputs)))
 
     def Update(self, request: Any, context: Any) -> Any:
         kind = self._resource_type(request.urn)
-        plan, inputs = self._plan_update(kind, request), from_struct(request.news)
+        plan, inputs = self._plan_update(kind, request), from_wire(request.news)
         state = plan.planned if request.preview else _apply(kind, plan, inputs)
-        return pb.UpdateResponse(properties=to_struct(kind.outputs(state, inputs)))
+        return pb.UpdateResponse(properties=to_wire(kind.outputs(state, inputs)))
 
     def Read(self, request: Any, context: Any) -> Any:
-        kind, olds = self._resource_type(request.urn), from_struct(request.properties)
+        kind, olds = self._resource_type(request.urn), from_wire(request.properties)
         state = kind.read(kind.state(request.id, olds) if olds else kind.adopt(request.id))
         if state.values is None:
             return pb.ReadResponse()
         # What an import takes may not be the ID itself.
         resource_id = state.values.get("id") or request.id
-        return pb.ReadResponse(id=resource_id, properties=to_struct(kind.outputs(state, olds)), inputs=request.inputs)
+        return pb.ReadResponse(id=resource_id, properties=to_wire(kind.outputs(state, olds)), inputs=request.inputs)
 
     def Delete(self, request: Any, context: Any) -> Any:
-        kind, olds = self._resource_type(request.urn), from_struct(request.properties)
+        kind, olds = self._resource_type(request.urn), from_wire(request.properties)
         if kind.name == "aws_eks_cluster":
             aws.delete_cluster(request.id, olds["region"])
         else:
@@ -108,26 +110,26 @@ class Bridge(provider_pb2_grpc.ResourceProviderServicer):
     def Invoke(self, request: Any, context: Any) -> Any:
         terraform = self._started()
         name, shape = self._shape(request.tok, terraform.schema.data_source_schemas)
-        config = pack(to_terraform(shape, reveal(from_struct(request.args))))
+        config = pack(to_terraform(shape, reveal(from_wire(request.args))))
         terraform.call("ValidateDataResourceConfig", type_name=name, config=config)
         found = unpack(terraform.call("ReadDataSource", type_name=name, config=config).state)
-        return pb.InvokeResponse(**{"return": to_struct(reveal(to_pulumi(shape, found)))})
+        return pb.InvokeResponse(**{"return": to_wire(reveal(to_pulumi(shape, found)))})
 
     def _plan_update(self, kind: ResourceType, request: Any) -> Plan:
-        prior = kind.state(request.id, from_struct(request.olds))
-        return kind.plan(prior, from_struct(request.news), list(request.ignoreChanges))
+        prior = kind.state(request.id, from_wire(request.olds))
+        return kind.plan(prior, from_wire(request.news), list(request.ignoreChanges))
 
     def _resource_type(self, urn: str) -> ResourceType:
         terraform = self._started()
-        token, _ = type_and_name(urn)
-        return ResourceType(terraform, *self._shape(token, terraform.schema.resource_schemas))
+        type_, _ = type_and_name(urn)
+        return ResourceType(terraform, *self._shape(type_, terraform.schema.resource_schemas))
 
-    def _shape(self, token: str, schemas: Any) -> tuple[str, Shape]:
+    def _shape(self, type_: str, schemas: Any) -> tuple[str, Shape]:
         with self._lock:
-            if token not in self._shapes:
-                name = names.terraform_type(token, schemas)
-                self._shapes[token] = name, block_shape(name, schemas[name].block, sdk_properties(token))
-            return self._shapes[token]
+            if type_ not in self._shapes:
+                name = names.terraform_type(type_, schemas)
+                self._shapes[type_] = name, block_shape(name, schemas[name].block, sdk_properties(type_))
+            return self._shapes[type_]
 
     def _started(self) -> Terraform:
         """Starts the provider on first use: the engine also loads plugins that it never calls."""
@@ -156,7 +158,7 @@ def _apply(kind: ResourceType, plan: Plan, inputs: Properties) -> State:
         state = State(unpack(error.response.new_state), error.response.private)
         if not (resource_id := _id_of(state)):
             raise
-        outputs = to_struct(kind.outputs(state, inputs))
+        outputs = to_wire(kind.outputs(state, inputs))
         raise HalfDone(pb.ErrorResourceInitFailed(id=resource_id, properties=outputs, reasons=[str(error)])) from None
 
 

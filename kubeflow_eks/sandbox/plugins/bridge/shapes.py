@@ -8,9 +8,10 @@ from typing import Any, Literal, get_args, get_origin
 
 from pulumi import _types as sdk_types
 
+from kubeflow_eks.marks import UNKNOWN, Secret
+from kubeflow_eks.resource_types import parts_of_type
 from kubeflow_eks.sandbox.plugins.bridge.names import pulumi_names
 from kubeflow_eks.sandbox.plugins.serving import PluginError
-from kubeflow_eks.sandbox.plugins.wire import UNKNOWN, Secret
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,9 @@ class Shape:
     sensitive: bool = False
 
 
-def sdk_properties(token: str) -> dict[str, Any]:
+def sdk_properties(type_: str) -> dict[str, Any]:
     """The wire names and types of a resource, or of a lookup's result."""
-    package, path, member = token.split(":")
-    module = path.split("/")[0]
+    package, module, member = parts_of_type(type_)
     sdk = importlib.import_module(f"pulumi_{package}" if module == "index" else f"pulumi_{package}.{module}")
     if member.startswith("get"):
         return sdk_types.output_type_types(getattr(sdk, f"G{member[1:]}Result"))

@@ -12,8 +12,8 @@ import grpc
 import msgpack
 from tf.gen import tfplugin_pb2 as messages
 
+from kubeflow_eks.marks import UNKNOWN
 from kubeflow_eks.sandbox.plugins.serving import LARGE_MESSAGES, PluginError
-from kubeflow_eks.sandbox.plugins.wire import UNKNOWN
 from kubeflow_eks.tools import Tool
 
 _HANDSHAKE = {
@@ -93,7 +93,8 @@ class Terraform:
 
 
 def pack(value: Any) -> Any:
-    return messages.DynamicValue(msgpack=msgpack.packb(value, default=lambda _unknown: msgpack.ExtType(0, b"\0")))
+    special = {UNKNOWN: msgpack.ExtType(0, b"\0")}
+    return messages.DynamicValue(msgpack=msgpack.packb(value, default=special.__getitem__, strict_types=True))
 
 
 def unpack(value: Any) -> Any:

@@ -10,12 +10,14 @@ import yaml
 from google.protobuf.empty_pb2 import Empty
 from pulumi.runtime.proto import plugin_pb2, provider_pb2, provider_pb2_grpc, status_pb2
 
+from kubeflow_eks.marks import UNKNOWN, Properties, reveal
+from kubeflow_eks.resource_types import type_and_name
 from kubeflow_eks.sandbox.plugins.kubernetes.differences import PropertyPath, differences, overlaps, spelt
 from kubeflow_eks.sandbox.plugins.kubernetes.objects import Objects, Patches
 from kubeflow_eks.sandbox.plugins.kubernetes.programs import NotReady, Programs
 from kubeflow_eks.sandbox.plugins.kubernetes.releases import Releases
 from kubeflow_eks.sandbox.plugins.serving import PluginError
-from kubeflow_eks.sandbox.plugins.wire import UNKNOWN, Properties, from_struct, reveal, to_struct, type_and_name
+from kubeflow_eks.wire import from_wire, to_wire
 
 _SETTINGS = {"kubeconfig", "clusterIdentifier", "version"}
 # Kubernetes' own groups have no dot, or end in k8s.io.
@@ -53,7 +55,7 @@ class KubernetesProvider(provider_pb2_grpc.ResourceProviderServicer):
     def Check(self, request: Any, context: Any) -> Any:
         generated_name = f"{type_and_name(request.urn)[1]}-{request.randomSeed.hex()[:8]}"
         inputs = self._handler(request).check(_plain(request.olds), _plain(request.news), generated_name)
-        return provider_pb2.CheckResponse(inputs=to_struct(inputs))
+        return provider_pb2.CheckResponse(inputs=to_wire(inputs))
 
     def Diff(self, request: Any, context: Any) -> Any:
         old, new, handler = _plain(request.old_inputs), _plain(request.news), self._handler(request)
@@ -67,20 +69,20 @@ class KubernetesProvider(provider_pb2_grpc.ResourceProviderServicer):
             return provider_pb2.CreateResponse(properties=request.properties)
         handler = self._handler(request)
         outputs = _attempt(handler, handler.create, request.properties, request.timeout, context)
-        return provider_pb2.CreateResponse(id=handler.identify(outputs), properties=to_struct(outputs))
+        return provider_pb2.CreateResponse(id=handler.identify(outputs), properties=to_wire(outputs))
 
     def Update(self, request: Any, context: Any) -> Any:
         if request.preview:
             return provider_pb2.UpdateResponse(properties=request.news)
         handler = self._handler(request)
         outputs = _attempt(handler, handler.update, request.news, request.timeout, context)
-        return provider_pb2.UpdateResponse(properties=to_struct(outputs))
+        return provider_pb2.UpdateResponse(properties=to_wire(outputs))
 
     def Read(self, request: Any, context: Any) -> Any:
         if not request.inputs:
             raise PluginError("The sandbox's Kubernetes plugin does not cover `get` or `import`.")
         if live := self._handler(request).read(_plain(request.inputs)):
-            return provider_pb2.ReadResponse(id=request.id, properties=to_struct(live), inputs=request.inputs)
+            return provider_pb2.ReadResponse(id=request.id, properties=to_wire(live), inputs=request.inputs)
         return provider_pb2.ReadResponse()
 
     def Delete(self, request: Any, context: Any) -> Any:
@@ -94,8 +96,8 @@ class KubernetesProvider(provider_pb2_grpc.ResourceProviderServicer):
 
     def _handler(self, request: Any) -> Releases | Objects:
         assert self._programs, "the engine configures a provider before it uses it"
-        token, _ = type_and_name(request.urn)
-        match token.removeprefix("kubernetes:"):
+        type_, _ = type_and_name(request.urn)
+        match type_.removeprefix("kubernetes:"):
             case "helm.sh/v3:Release":
                 return Releases(self._programs)
             case "batch/v1:Job":
@@ -110,11 +112,11 @@ class KubernetesProvider(provider_pb2_grpc.ResourceProviderServicer):
                 return Patches(self._programs)
             case kind if kind == "core/v1:Namespace" or _CUSTOM_RESOURCE.fullmatch(kind):
                 return Objects(self._programs)
-        raise PluginError(f"The sandbox's Kubernetes plugin does not cover {token}. Install the real plugin to use it.")
+        raise PluginError(f"The sandbox's Kubernetes plugin does not cover {type_}. Install the real plugin to use it.")
 
 
 def _plain(struct: Any) -> Properties:
-    properties: Properties = reveal(from_struct(struct))
+    properties: Properties = reveal(from_wire(struct))
     return properties
 
 
@@ -147,7 +149,7 @@ def _attempt(
         return step(_plain(inputs), seconds)
     except NotReady as error:
         partial = provider_pb2.ErrorResourceInitFailed(
-            id=handler.identify(error.outputs), properties=to_struct(error.outputs), reasons=[str(error)]
+            id=handler.identify(error.outputs), properties=to_wire(error.outputs), reasons=[str(error)]
         )
         status = status_pb2.Status(code=grpc.StatusCode.UNKNOWN.value[0], message=str(error))
         status.details.add().Pack(partial)

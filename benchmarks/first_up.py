@@ -8,8 +8,7 @@ from kubeflow_eks.review.order.graph import Graph
 from kubeflow_eks.review.plan import RELEASE, Plan, Resource
 from kubeflow_eks.review.timeline.durations import typical_seconds
 from kubeflow_eks.review.timeline.schedule import Schedule
-
-TEAM = "kubeflow-eks:kubeflow:Team"
+from kubeflow_eks.review.timeline.steps import TEAM
 
 # What is meant to be built while the cluster is, by the start of its type.
 _BESIDE_THE_CLUSTER = {

@@ -1,4 +1,4 @@
-"""Converts between plain data and the values that the Pulumi SDK sends to its engine."""
+"""Converts between plain data and the values that Pulumi's SDK, engine and plugins exchange."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,15 +9,23 @@ from google.protobuf.struct_pb2 import Struct
 from pulumi.runtime import rpc
 
 from kubeflow_eks.manifests.folders import digest_of, files_in
-from kubeflow_eks.review.plan import UNKNOWN, Secret, Unknown
+from kubeflow_eks.marks import UNKNOWN, Secret
 
 _SIGNATURE = rpc._special_sig_key
+# The engine has one marker for each type of unknown value. The SDK knows only the one for strings.
+_UNKNOWN_MARKERS = {
+    rpc.UNKNOWN,
+    "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",
+    "3eeb2bf0-c639-47a8-9e75-3b44932eb421",
+    "6a19a0b0-7e62-4c92-b797-7f8e31da9cc2",
+    "dd056dcd-154b-4c76-9bd3-c8f88648b5ff",
+}
 
 
 def from_wire(struct: Struct) -> Any:
     fields = {key: _value(struct.fields[key]) for key in sorted(struct.fields)}
     if fields.get(_SIGNATURE) == rpc._special_secret_sig:
-        return Secret(fields["value"])
+        return Secret(fields.get("value"))
     if fields.get(_SIGNATURE) == rpc._special_resource_sig:
         return fields["urn"]
     if fields.get(_SIGNATURE) == rpc._special_output_value_sig:
@@ -28,9 +36,9 @@ def from_wire(struct: Struct) -> Any:
     return fields
 
 
-def to_wire(fields: dict[str, Any]) -> Struct:
+def to_wire(fields: Mapping[str, Any]) -> Struct:
     struct = Struct()
-    struct.update(_tagged(fields))
+    struct.update(_tagged(dict(fields)))
     return struct
 
 
@@ -60,7 +68,7 @@ def _digest(path: Path) -> str:
 def _value(value: Any) -> Any:
     match value.WhichOneof("kind"):
         case "string_value":
-            return UNKNOWN if value.string_value == rpc.UNKNOWN else value.string_value
+            return UNKNOWN if value.string_value in _UNKNOWN_MARKERS else value.string_value
         case "struct_value":
             return from_wire(value.struct_value)
         case "list_value":
@@ -79,4 +87,4 @@ def _tagged(value: Any) -> Any:
         return {key: _tagged(element) for key, element in value.items()}
     if isinstance(value, list):
         return [_tagged(element) for element in value]
-    return rpc.UNKNOWN if isinstance(value, Unknown) else value
+    return rpc.UNKNOWN if value is UNKNOWN else value

@@ -1,0 +1,39 @@
+"""What each of the blueprint's placeholders stands for. An add-on supplies its own, and the installer the roles'."""
+
+import pulumi
+
+from components.aws.cluster import Cluster
+from components.aws.load_balancer import LoadBalancer
+from components.aws.login import Login
+from components.environment import Environment
+from components.release import PlaceholderValues
+from infra.stores import Stores
+from kubeflow_eks.manifests import placeholders
+
+
+def placeholder_values(
+    environment: Environment,
+    vpc_id: pulumi.Input[str],
+    cluster: Cluster,
+    load_balancer: LoadBalancer,
+    login: Login,
+    stores: Stores,
+) -> PlaceholderValues:
+    return {
+        placeholders.PARTITION: environment.partition,
+        placeholders.ACCOUNT: environment.account_id,
+        placeholders.REGION: environment.region,
+        placeholders.S3_HOST: f"s3.{environment.region}.{environment.dns_suffix}",
+        placeholders.ECR_HOST: environment.ecr_host,
+        placeholders.VPC_ID: vpc_id,
+        placeholders.CLUSTER_NAME: cluster.name,
+        placeholders.CLUSTER_ISSUER: cluster.pod_identity.issuer_url,
+        placeholders.HOST: load_balancer.host,
+        placeholders.TARGET_GROUP: load_balancer.target_group_arn,
+        **login.placeholder_values,
+        placeholders.BUCKET: stores.bucket.name,
+        **{placeholders.team_bucket(team): bucket.name for team, bucket in stores.team_buckets.items()},
+        placeholders.REDIS_HOST: stores.redis.host,
+        **({placeholders.DATABASE_HOST: stores.database.host} if stores.database else {}),
+        **stores.secrets.placeholder_values,
+    }
