@@ -48,6 +48,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
 
 def _validate_everything(objects: Objects) -> None:
     """Upstream's webhook checks only what has a revision's label. One bad route makes a gateway reject them all."""
+    # https://github.com/istio/istio/blob/1.30.1/manifests/charts/istio-control/istio-discovery/templates/validatingwebhookconfiguration.yaml#L59
     webhooks = objects.get("ValidatingWebhookConfiguration", "istio-validator-istio-system")["webhooks"]
     # An update from 0.1.0 passes this one before istiod could give a new one its certificate.
     (at_home,) = webhooks

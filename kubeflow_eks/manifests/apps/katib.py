@@ -39,6 +39,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     with document(objects.get("ConfigMap", "katib-config"), "katib-config.yaml") as config:
         for collector in dig(config, "runtime", "metricsCollectors") or ():
             # It would wait for every process in its pod, and a sidecar's ends only after its own.
+            # https://github.com/kubeflow/katib/blob/v0.19.0/pkg/metricscollector/v1beta1/common/pns.go#L115
             collector["waitAllProcesses"] = False
         if settings.redundant:
             config.setdefault("init", {}).setdefault("controller", {})["enableLeaderElection"] = True

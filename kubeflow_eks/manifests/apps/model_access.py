@@ -36,6 +36,7 @@ def confine(knative: Objects) -> None:
         {"to": [probes], "when": [header("k-network-probe", "*")]},
     ]
     # With an empty revision, it would go by the request's host, to any team. Istio's `*` matches an empty header too.
+    # https://github.com/knative/serving/blob/knative-v1.22.0/pkg/activator/handler/context_handler.go#L63
     named = [f"{letter}*" for letter in ascii_lowercase]
     by_host = [header(_TEAM_HEADER, "*"), {"key": "request.headers[knative-serving-revision]", "notValues": named}]
     refusal = {"to": [{"operation": {"ports": _ACTIVATOR_PORTS}}], "when": by_host}

@@ -59,6 +59,7 @@ def _drop_visualizations(objects: Objects) -> None:
     """That server runs the Python that any signed-in person sends it, and teams' runs never use it."""
     objects.take_matching("visualizationserver")
     # The kubelet made these from its Service, and the API server exits unless they are set.
+    # https://github.com/kubeflow/pipelines/blob/2.16.1/backend/src/apiserver/main.go#L307
     address = {f"ML_PIPELINE_VISUALIZATIONSERVER_SERVICE_{part}": "" for part in ("HOST", "PORT")}
     set_env(container(objects.get("Deployment", API_SERVER), "ml-pipeline-api-server"), address)
 
@@ -83,6 +84,7 @@ def _use_s3(objects: Objects) -> None:
             "OBJECTSTORECONFIG_PORT": "",
             "OBJECTSTORECONFIG_SECURE": "true",
             # Present and empty: without them the image's own default keys would be used, not the role.
+            # https://github.com/kubeflow/pipelines/blob/2.16.1/backend/src/apiserver/config/config.json#L14
             "OBJECTSTORECONFIG_ACCESSKEY": "",
             "OBJECTSTORECONFIG_SECRETACCESSKEY": "",
         },
@@ -112,6 +114,7 @@ def _confine_ui(objects: Objects) -> None:
     reach["spec"]["outboundTrafficPolicy"] = {"mode": "REGISTRY_ONLY"}
     objects.add(reach)
     # It would send any Secret that a caller names, as an access key, to the server that the caller names.
+    # https://github.com/kubeflow/pipelines/blob/2.16.1/frontend/server/minio-helper.ts#L161
     for kind in ("ClusterRole", "Role"):
         _withdraw(objects.get(kind, UI), "secrets")
     ui = container(objects.get("Deployment", UI), UI)
@@ -129,6 +132,7 @@ def _confine_ui(objects: Objects) -> None:
         {
             "ALLOWED_ARTIFACT_DOMAIN_REGEX": rf"^http://{ARTIFACT_PROXY}\.[a-z0-9-]+$",
             # Once it finds its own pod by this name, it serves any file there as a "volume" artifact, its token too.
+            # https://github.com/kubeflow/pipelines/blob/2.16.1/frontend/server/helpers/server-info.ts#L40
             "HOSTNAME": "no-pod",
             "NODE_OPTIONS": f"--import=data:text/javascript,{quote(_NAME_THE_TEAM)}",
             # Otherwise these come from Services that exist when the pod starts, and default to localhost.
@@ -153,6 +157,7 @@ def _keep_viewers_from_starting_pods(objects: Objects) -> None:
 
 def _schedules_name_a_version() -> list[Object]:
     """In 2.16 a schedule with no version never records that it has fired, and so fires at each of its resyncs."""
+    # https://github.com/kubeflow/pipelines/blob/2.16.1/backend/src/crd/controller/scheduledworkflow/controller.go#L557
     rule = {
         "apiGroups": ["kubeflow.org"],
         "apiVersions": ["*"],

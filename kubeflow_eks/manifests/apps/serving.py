@@ -18,6 +18,7 @@ from kubeflow_eks.settings import Settings
 
 _LOCAL_GATEWAY = "cluster-local-gateway"
 # KServe's own program, but for its HeadBucket call. That needs the right to list a whole bucket, other teams' keys too.
+# https://github.com/kserve/kserve/blob/v0.18.0/python/storage/kserve_storage/kserve_storage.py#L440
 INITIALIZER = """\
 import runpy
 from botocore import awsrequest, handlers

@@ -53,6 +53,7 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     dashboard.add(_no_other_teams(dashboard.get("AuthorizationPolicy", "profiles-kfam")))
     for name, team in settings.teams.items():
         # The controller leaves a namespace alone, in silence, unless this annotation names the Profile's owner.
+        # https://github.com/kubeflow/dashboard/blob/v2.0.0/components/profile-controller/controllers/profile_controller.go#L175
         namespace = new(
             "v1", "Namespace", None, name, labels=dict(_NAMESPACE_LABELS), annotations={"owner": lowered(team.owner)}
         )
@@ -102,6 +103,7 @@ def _with_teams_rights(account: Object, team: TeamSettings) -> Object:
 
 def _no_other_teams(access_manager: Object) -> Object:
     """The dashboard's API makes a Profile for anyone who asks: a namespace with no quota, free to publish pods."""
+    # https://github.com/kubeflow/dashboard/blob/v2.0.0/components/access-management/kfam/api_default.go#L152
     changes = {"ports": ["8081"], "notMethods": ["GET"], "paths": ["/kfam/v1/profiles*"]}
     pods = dict(access_manager["spec"]["selector"]["matchLabels"])
     return authorization_policy("kubeflow", "teams-from-settings", [{"to": [{"operation": changes}]}], pods, "DENY")

@@ -47,6 +47,7 @@ def _mend_runtime(runtime: Object, groups: NodeGroups) -> None:
         (main,) = pod["containers"]
         if name.endswith("-initializer"):
             # It reads this for S3, and not the AWS_REGION that EKS sets.
+            # https://github.com/kubeflow/trainer/blob/v2.2.0/pkg/initializers/types/types.py#L22
             set_env(main, {"REGION": placeholders.REGION})
             pod |= _beside(templates["node"]["spec"], groups)
         else:
