@@ -146,7 +146,8 @@ def test_a_teams_bucket_is_open_to_its_own_roles_alone_and_to_each_account_that_
         roles = resources_of(plan, "iam:Role")
         return {role.outputs["arn"] for role in roles if allows(statements_of(plan, role), action, resource)}
 
-    assert who_may("s3:ListBucket", bucket) == who_may("s3:PutObject", f"{bucket}/a") == {editor}
+    assert who_may("s3:PutObject", f"{bucket}/a") == {editor}
+    assert who_may("s3:ListBucket", bucket) == {editor, carriers(plan)[team, "ml-pipeline-ui-artifact"]}
     assert who_may("s3:GetObject", f"{bucket}/a") == {editor, carriers(plan)[team, "ml-pipeline-ui-artifact"]}
     assert carriers(plan)[team, "default"] == carriers(plan)[team, "spark-operator-spark"] == editor
 

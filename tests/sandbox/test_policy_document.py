@@ -5,7 +5,7 @@ import json
 import pytest
 from pulumi.runtime.proto import provider_pb2 as pb
 
-from kubeflow_eks.review.policy_document import TOKEN, policy_document
+from kubeflow_eks.review.policy_document import FUNCTION, policy_document
 from kubeflow_eks.wire import from_wire, to_wire
 
 pytestmark = pytest.mark.sandbox
@@ -37,5 +37,5 @@ CASES = [
 
 def test_the_provider_gives_the_same_text(bridge):
     for arguments in CASES:
-        real = from_wire(getattr(bridge.Invoke(pb.InvokeRequest(tok=TOKEN, args=to_wire(arguments)), None), "return"))
+        real = from_wire(getattr(bridge.Invoke(pb.InvokeRequest(tok=FUNCTION, args=to_wire(arguments)), None), "return"))
         assert policy_document(arguments)["json"] == real["json"]
