@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kubeflow_eks.review.order.admission import matches
 from tests.access.pods import pod_of, workload_of, workloads_of
 from tests.stacks import object_of, objects_of
 
@@ -43,7 +44,7 @@ def reaches(plan, source, target, port):
     policies = [
         item["spec"]
         for item in objects_of(plan, "NetworkPolicy")
-        if item["metadata"]["namespace"] == target.namespace and selects(item["spec"]["podSelector"], target.labels)
+        if item["metadata"]["namespace"] == target.namespace and matches(item["spec"]["podSelector"], target.labels)
     ]
     assert all(policy["policyTypes"] == ["Ingress"] for policy in policies)
     # A named port counts for nothing: the VPC CNI does not promise to resolve one.
@@ -55,14 +56,6 @@ def reaches(plan, source, target, port):
     )
 
 
-def selects(selector, labels):
-    expressions = selector.get("matchExpressions", ())
-    assert all(expression["operator"] == "In" for expression in expressions)
-    return selector.get("matchLabels", {}).items() <= labels.items() and all(
-        labels.get(expression["key"]) in expression["values"] for expression in expressions
-    )
-
-
 def _is_peer(plan, peer, source, namespace):
     assert "ipBlock" not in peer
     if source is None:
@@ -70,7 +63,7 @@ def _is_peer(plan, peer, source, namespace):
     labels = object_of(plan, "Namespace", source.namespace)["metadata"].get("labels", {})
     labels = labels | {"kubernetes.io/metadata.name": source.namespace}
     where = peer.get("namespaceSelector", {"matchLabels": {"kubernetes.io/metadata.name": namespace}})
-    return selects(where, labels) and selects(peer.get("podSelector", {}), source.labels)
+    return matches(where, labels) and matches(peer.get("podSelector", {}), source.labels)
 
 
 def _pod(workload):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.access.network import selects
+from kubeflow_eks.review.order.admission import matches
 from tests.access.stack import shared_plan
 from tests.stacks import object_of, objects_of
 
@@ -19,7 +19,7 @@ def rules_of(plan, role):
     parts = [
         part
         for part in objects_of(plan, "ClusterRole")
-        if any(selects(selector, part["metadata"].get("labels") or {}) for selector in selectors)
+        if any(matches(selector, part["metadata"].get("labels") or {}) for selector in selectors)
     ]
     return [*(role.get("rules") or ()), *(rule for part in parts for rule in rules_of(plan, part))]
 

@@ -41,7 +41,8 @@ def test_istio_validates_every_object_but_those_that_come_with_istiod():
 def test_each_policy_selects_a_pod():
     plan = shared_plan(sources="upstream")
     pods = [
-        (item["metadata"]["namespace"], item["spec"]["template"]["metadata"]["labels"]) for item in workloads_of(plan)
+        (item["metadata"]["namespace"], dig(item, "spec", "template", "metadata", "labels") or {})
+        for item in workloads_of(plan)
     ]
     idle, checked = [], 0
     for item in objects_of(plan):

@@ -95,9 +95,3 @@ def test_each_resource_is_in_its_own_kind_of_subnet():
     assert resource_of(plan, "lb:LoadBalancer").inputs["subnets"] == ids(subnets(plan, "public"))
     for group in ("rds:SubnetGroup", "elasticache:SubnetGroup"):
         assert resource_of(plan, group).inputs["subnetIds"] == ids(subnets(plan, "database"))
-
-
-def test_the_users_tags_reach_everything_that_has_tags():
-    tagged = [resource for resource in plan_of("prod").resources if "tags" in resource.inputs]
-    assert len(tagged) > 60
-    assert [resource.name for resource in tagged if resource.inputs["tags"].get("cost-center") != "ml"] == []

@@ -37,5 +37,7 @@ CASES = [
 
 def test_the_provider_gives_the_same_text(bridge):
     for arguments in CASES:
-        real = from_wire(getattr(bridge.Invoke(pb.InvokeRequest(tok=FUNCTION, args=to_wire(arguments)), None), "return"))
+        real = from_wire(
+            getattr(bridge.Invoke(pb.InvokeRequest(tok=FUNCTION, args=to_wire(arguments)), None), "return")
+        )
         assert policy_document(arguments)["json"] == real["json"]
