@@ -10,13 +10,13 @@ from kubeflow_eks.sandbox.workspace import real_kubernetes_plugin
 
 
 @click.command()
-@click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
+@click.option("--repeats", type=click.IntRange(1), default=4, show_default=True)
 @click.option(
     "--slow-repeats", type=click.IntRange(0), default=1, show_default=True, help="Of one resource per object."
 )
 @click.option("--only", type=click.Choice(["offline", "sandbox", "teams"]))
 def bench(repeats: int, slow_repeats: int, only: str | None) -> None:
-    """Print each figure's median and range beside its baseline's, as Markdown."""
+    """Print each figure beside its baseline, as Markdown."""
     if only != "offline" and not real_kubernetes_plugin():
         raise click.ClickException("This needs Pulumi's own Kubernetes plugin: run `make kubernetes-plugin`.")
     os.environ["KUBEFLOW_EKS_SOURCES"] = "upstream"

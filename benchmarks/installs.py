@@ -3,7 +3,6 @@
 import json
 import shutil
 import sys
-import time
 from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -33,37 +32,32 @@ class Installs:
         (folder / "Pulumi.yaml").write_text(json.dumps(definition), encoding="utf-8")
         (folder / "steps.json").write_text(json.dumps(self._steps), encoding="utf-8")
 
-    def in_no_order(self) -> float:
+    def in_no_order(self) -> Cost:
         """Everything at once, and then again whatever was refused."""
         self._empty_the_cluster()
         pending = [item for step in self._steps.values() for item in step["objects"]]
-        start = time.monotonic()
-        while pending := self._refused_among(pending):
-            if time.monotonic() - start > _PATIENCE_SECONDS:
+        cost = Cost()
+        while pending:
+            attempt = self._kubectl(pending, "apply", "--server-side", "--force-conflicts", "-oname", may_fail=True)
+            cost, pending = cost + attempt, _refused_among(pending, attempt.output)
+            if cost.seconds > _PATIENCE_SECONDS:
                 sys.exit("kubectl apply did not settle")
         timeout = f"--timeout={_PATIENCE_SECONDS}s"
-        self._inside("kubectl", "wait", "deployments", "--all", "-A", "--for=condition=Available", timeout)
-        return time.monotonic() - start
+        return cost + self._inside(
+            "kubectl", "wait", "deployments", "--all", "-A", "--for=condition=Available", timeout
+        )
 
-    def as_releases(self, *variables: str) -> float:
+    def as_releases(self, *variables: str) -> Cost:
         return self._pulumi_up("releases", *variables)
 
-    def as_one_resource_each(self) -> float:
+    def as_one_resource_each(self) -> Cost:
         return self._pulumi_up("objects")
 
-    def _refused_among(self, objects: list[Object]) -> list[Object]:
-        """kubectl prints no namespace, so objects that share a kind and a name count together."""
-        printed = self._kubectl(objects, "apply", "--server-side", "--force-conflicts", "-oname", may_fail=True).output
-        applied = Counter((line.split("/")[0].split(".")[0], line.partition("/")[2]) for line in printed.split())
-        names = [(item["kind"].lower(), item["metadata"]["name"]) for item in objects]
-        refused = Counter(names) - applied
-        return [item for item, name in zip(objects, names, strict=True) if name in refused]
-
-    def _pulumi_up(self, form: str, *variables: str) -> float:
+    def _pulumi_up(self, form: str, *variables: str) -> Cost:
         self._empty_the_cluster()
         self._rounds += 1
         self._inside(*self._pulumi, "stack", "init", f"{form}-{self._rounds}")
-        return self._inside("env", *variables, *self._pulumi, "up", "--yes", "--skip-preview").seconds
+        return self._inside("env", *variables, *self._pulumi, "up", "--yes", "--skip-preview")
 
     def _empty_the_cluster(self) -> None:
         everything = []
@@ -77,9 +71,17 @@ class Installs:
 
     def _kubectl(self, objects: list[Object], *arguments: str, may_fail: bool = False) -> Cost:
         if not objects:
-            return Cost(0, 0, "")
+            return Cost()
         listing = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
         return self._inside("kubectl", *arguments, "--filename=-", stdin=listing, may_fail=may_fail)
+
+
+def _refused_among(objects: list[Object], printed: str) -> list[Object]:
+    """kubectl prints no namespace, so objects that share a kind and a name count together."""
+    applied = Counter((line.split("/")[0].split(".")[0], line.partition("/")[2]) for line in printed.split())
+    names = [(item["kind"].lower(), item["metadata"]["name"]) for item in objects]
+    refused = Counter(names) - applied
+    return [item for item, name in zip(objects, names, strict=True) if name in refused]
 
 
 def _goes_slowly(item: Object) -> bool:

@@ -1,46 +1,42 @@
 """What needs no sandbox: the commands, and the shape of the graph."""
 
+import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.figures import COMMAND, PROD, Row, run
+from benchmarks.figures import COMMAND, PROD, Cost, interleaved, run, sized, timed
 from benchmarks.first_up import longest_release_chain, model_first_up
+from benchmarks.upstream import kustomize_build
 from kubeflow_eks.review.recorder import record_file
+from kubeflow_eks.tools import cache_folder
 
 
-def offline_rows(repeats: int) -> Iterator[Row]:
+def offline_rows(rounds: int) -> Iterator[str]:
     plan = record_file(PROD, "upstream")
-    yield Row("Longest chain of releases", "5 or fewer", "releases", [len(longest_release_chain(plan))])
+    yield sized("Longest chain of releases", "5 or fewer", "releases", len(longest_release_chain(plan)))
     for stack, its_plan in (("dev", record_file(Path("Pulumi.dev.yaml"), "upstream")), ("prod", plan)):
         first_up = model_first_up(its_plan)
-        what = f"Modelled critical path of {stack} on AWS, against its floor"
-        yield Row(what, "1.1", "s", [first_up.critical_path], [first_up.floor])
-        for name, seconds in first_up.added_by.items():
-            yield Row(f"The same: added by {name}", "0", "s", [seconds])
-    yield from _commands(repeats)
+        what = f"The modelled first `up` of {stack}, against its floor"
+        yield sized(what, "1.13", "s", first_up.critical_path, first_up.floor)
+        yield from (sized(f"The same: added by {name}", "", "s", s) for name, s in first_up.added_by.items() if s)
 
-
-def _commands(repeats: int) -> Iterator[Row]:
     # A module that the SDK has only promised to load lazily has another type.
     used = [name for name, module in sys.modules.items() if name.startswith("pulumi") and type(module) is type(sys)]
     imports = f"import importlib\nfor name in {used}: vars(importlib.import_module(name))"
-    rounds = [
-        (
-            run(sys.executable, "-c", imports),
-            run(COMMAND, "check", "--file", PROD),
-            run(COMMAND, "plan", "--file", PROD),
-        )
-        for _ in range(repeats)
-    ]
-    baseline, checks, plans = zip(*rounds, strict=True)
-    for name, costs in (("check", checks), ("plan", plans)):
-        seconds = [cost.seconds for cost in costs]
-        yield Row(
-            f"`{name}`, against importing the SDK modules that it uses",
-            "2",
-            "s",
-            seconds,
-            [c.seconds for c in baseline],
-        )
-    yield Row("The program's memory, under mocks", "under 500 MB", "MB", [cost.megabytes for cost in plans])
+    checks, baseline = interleaved(
+        3 * rounds, lambda: run(COMMAND, "check", "--file", PROD), lambda: run(sys.executable, "-c", imports)
+    )
+    yield timed("`check`, against importing its SDKs", "1.25", checks, baseline)
+    with tempfile.TemporaryDirectory() as scratch:
+        costs = interleaved(rounds, _first_render, kustomize_build(Path(scratch)))
+    yield timed("The first `render`, against `kustomize build` of upstream", "1.0", *costs)
+
+
+def _first_render() -> Cost:
+    """With the downloads done, and nothing rendered."""
+    with tempfile.TemporaryDirectory() as cache:
+        for downloads in ("sources", "tools"):
+            Path(cache, downloads).symlink_to(cache_folder() / downloads)
+        return run(COMMAND, "render", "--file", PROD, env=os.environ | {"KUBEFLOW_EKS_CACHE": cache})

@@ -19,28 +19,37 @@ SAVING_ONCE = ("PULUMI_EXPERIMENTAL=true", "PULUMI_SKIP_CHECKPOINTS=true")
 class Running:
     scratch: Path
 
+    @property
+    def folders(self) -> Folders:
+        return Folders(self.scratch / "sandbox")
+
+    def command(self, *arguments: str | Path) -> Cost:
+        return run(
+            COMMAND, "sandbox", *arguments, env=os.environ | {"KUBEFLOW_EKS_SANDBOX": str(self.scratch / "sandbox")}
+        )
+
     def deploy(self, stack_file: Path) -> Cost:
-        return run(COMMAND, "sandbox", "up", "--file", stack_file)
+        return self.command("up", "--file", stack_file)
 
     def run(self, *command: str | Path, stdin: str = "", may_fail: bool = False) -> Cost:
         """Not through `sandbox run`, whose own start would be timed too."""
-        sandbox = Sandbox.find(Folders())
+        sandbox = Sandbox.find(self.folders)
         assert sandbox
         return run(*command, stdin=stdin, may_fail=may_fail, env=environment(sandbox))
 
-    def preview_seconds(self) -> float:
-        return self.run("pulumi", "preview", "--expect-no-changes").seconds
+    def preview(self) -> Cost:
+        return self.run("pulumi", "preview", "--expect-no-changes")
 
     def state_megabytes(self) -> float:
-        (stored,) = Folders().backend.rglob("stacks/**/prod.json")
+        (stored,) = self.folders.backend.rglob("stacks/**/prod.json")
         return stored.stat().st_size / 1e6
 
 
 @contextmanager
 def own_sandbox() -> Iterator[Running]:
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["KUBEFLOW_EKS_SANDBOX"] = str(Path(scratch, "sandbox"))
+        sandbox = Running(Path(scratch))
         try:
-            yield Running(Path(scratch))
+            yield sandbox
         finally:
-            run(COMMAND, "sandbox", "down")
+            sandbox.command("down")
