@@ -67,11 +67,12 @@ def test_a_link_on_the_artifacts_page_opens_a_new_artifact_and_one_of_the_first_
 
 
 def test_the_ui_previews_a_folder_and_downloads_it(platform, ui):
+    folder = f"private-artifacts/{TEAM}/v2/artifacts/model"
     for name in ("config.json", "weights/0"):
-        platform.world.emulator.client("s3").put_object(Bucket=platform.bucket, Key=f"runs/model/{name}", Body=b"1")
-    asked = {"source": "s3", "bucket": platform.bucket, "key": "runs/model", "namespace": TEAM}
+        platform.world.emulator.client("s3").put_object(Bucket=platform.bucket, Key=f"{folder}/{name}", Body=b"1")
+    asked = {"source": "s3", "bucket": platform.bucket, "key": folder, "namespace": TEAM}
     assert "2 file" in ui("get", params=asked | {"peek": 256}).text
-    with tarfile.open(fileobj=io.BytesIO(ui(f"s3/{platform.bucket}/runs/model").content)) as archive:
+    with tarfile.open(fileobj=io.BytesIO(ui(f"s3/{platform.bucket}/{folder}").content)) as archive:
         assert sorted(archive.getnames()) == ["config.json", "weights/0"]
 
 

@@ -237,8 +237,9 @@ def test_tensorboard_and_browse_follow_a_volume_to_its_notebooks_gpu_node(platfo
     ours.create("kubeflow.org/v1", "Notebook", "gpu-home", {"template": {"spec": _pod(1, "h100") | volumes}})
     (notebook,) = ours.runs("gpu-home", 1)
 
+    # In the order of docs/using.md: Browse follows a volume only while a single pod has it.
+    ours.create("kubeflow.org/v1alpha1", "PVCViewer", "home", {"pvc": "home", "rwoScheduling": True})
+    assert eventually(lambda: ours.placed("pvcviewer-home"))[0].spec["nodeName"] == notebook.spec["nodeName"]
     board = "tensorboard.kubeflow.org/v1alpha1", "Tensorboard", "board", {"logspath": "pvc://home/logs"}
     ours.create(*board, labels={"beside-notebook": "true"})
-    ours.create("kubeflow.org/v1alpha1", "PVCViewer", "home", {"pvc": "home", "rwoScheduling": True})
-    for name in ("board", "pvcviewer-home"):
-        assert eventually(lambda name=name: ours.placed(name))[0].spec["nodeName"] == notebook.spec["nodeName"]
+    assert eventually(lambda: ours.placed("board"))[0].spec["nodeName"] == notebook.spec["nodeName"]

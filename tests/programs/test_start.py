@@ -17,7 +17,7 @@ WATCHED_SECONDS = 45
 # Katib's webhook follows each pod's owners in search of a trial, and takes a refusal to mean that there is none.
 NOT_NEEDED_OF_RBAC = {
     ("kubeflow:katib-controller", "get", owner)
-    for owner in ("replicasets", "sparkconnects", "statefulsets", "workflows")
+    for owner in ("replicasets", "sparkapplications", "sparkconnects", "statefulsets", "workflows")
 }
 
 
