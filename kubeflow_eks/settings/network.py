@@ -90,7 +90,7 @@ class NetworkSettings(Section):
     egress: Annotated[Literal["internet", "none"], AnyCase] = "internet"
     """`none`: an isolated network, which reaches AWS through VPC endpoints."""
     enforce_policies: bool = False
-    """Have the VPC CNI enforce NetworkPolicies. Nobody has yet seen this work on EKS."""
+    """Have the VPC CNI enforce NetworkPolicies."""
     existing: ExistingVpc | None = None
     """A VPC to use as it is. Unset: the stack makes one."""
     transit_gateway: TransitGateway | None = None
