@@ -35,7 +35,7 @@ def test_reserved_gpu_nodes_are_repaired_and_updated_with_no_spare_and_a_teams_t
     teams = yaml.safe_load(sandbox.stack_file.read_text())["config"]["kubeflow-eks:teams"]
     for value in ("first", "second"):
         sandbox.change(teams=teams | {"vision": teams["vision"] | {"tags": {"cost-center": value}}})
-        sandbox.run("pulumi", "up", "--yes", "--skip-preview")
+        sandbox.up()
         (default,) = (
             each for each in sandbox.objects("storageclasses") if "true" in each["metadata"]["annotations"].values()
         )

@@ -71,11 +71,20 @@ def lost_in_an_update_from(checkout, stack_file, folder):
         print(*sorted({" ".join(step[1:]) for step in steps}), sep="\n")
         if not (lost := [*data_lost_in(steps), *sorted(data - data_of(sandbox) - file_systems(sandbox))]):
             sandbox.run("kubeflow-eks", "status")
-            for person in (OWNER, OWNER.lower(), MEMBER, MEMBER.lower()):
-                sandbox.run("kubectl", "auth", "can-i", "create", "pods", f"--namespace={team}", f"--as={person}")
+            expect_every_spelling_to_get_in(sandbox, team)
         return lost
     finally:
         sandbox.down()
+
+
+def expect_every_spelling_to_get_in(sandbox, team):
+    bindings = (each for each in sandbox.objects("rolebindings") if each["metadata"]["namespace"] == team)
+    bound = {(subject["name"], each["roleRef"]["name"]) for each in bindings for subject in each["subjects"]}
+    for address, role in ((OWNER, "kubeflow-admin"), (MEMBER, "kubeflow-edit")):
+        for person in (address, address.lower()):
+            assert (person, role) in bound
+            if sandbox.environment["KUBEFLOW_EKS_SOURCES"] == "upstream":  # A role's outline has no rules.
+                sandbox.run("kubectl", "auth", "can-i", "create", "pods", f"--namespace={team}", f"--as={person}")
 
 
 def file_systems(sandbox):
