@@ -24,6 +24,13 @@ def test_the_provider_decides_between_no_change_update_and_replacement(bridge):
     assert vpc.diff(cidrBlock="10.1.0.0/16", ignoring=["cidrBlock"]).changes == pb.DiffResponse.DIFF_NONE
 
 
+def test_an_ignored_input_that_is_left_out_keeps_its_value(bridge):
+    """So it comes to an import, for which the engine has no old inputs."""
+    vpc = Resource(bridge, VPC, cidrBlock="10.3.0.0/16", tags={"a": "b"})
+    assert "tags" in vpc.diff(cidrBlock="10.3.0.0/16").diffs
+    assert vpc.diff(cidrBlock="10.3.0.0/16", ignoring=["tags"]).changes == pb.DiffResponse.DIFF_NONE
+
+
 def test_a_generated_name_is_kept_and_only_a_chosen_one_is_deleted_first(bridge):
     generated, chosen = Resource(bridge, LOG_GROUP), Resource(bridge, LOG_GROUP, name="chosen")
     assert generated.outputs["name"].startswith("thing-")

@@ -3,6 +3,7 @@
 import base64
 import copy
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -131,14 +132,11 @@ def _secret_like(model: Properties, properties: Properties) -> Properties:
 def _keep(path: list[str], old: Any, new: Any) -> None:
     """Puts the old value at an ignored path. The engine did so from the old inputs, but the state may have moved on."""
     key: Any = int(path[0]) if isinstance(new, list) and path[0].isdigit() else path[0]
-    try:
-        old_value, new_value = old[key], new[key]
-    except (LookupError, TypeError):
-        return
-    if path[1:]:
-        _keep(path[1:], old_value, new_value)
-    else:
-        new[key] = old_value
+    with suppress(LookupError, TypeError):
+        if path[1:]:
+            _keep(path[1:], old[key], new[key])
+        else:
+            new[key] = old[key]
 
 
 def _differs(shape: Shape, path: list[Any], before: Any, after: Any) -> bool:
