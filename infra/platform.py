@@ -27,6 +27,7 @@ from components.environment import Environment
 from components.kubeflow.database_users import DatabaseUsers
 from components.kubeflow.operator import Operator
 from components.kubeflow.sign_in import SignIn
+from components.kubeflow.tagged_class import tagged_class
 from components.kubeflow.team import Team
 from components.kubeflow.user_resources import UserResources
 from components.kubernetes_provider import kubernetes_provider
@@ -234,8 +235,7 @@ class Platform:
     def _install_foundations(self) -> None:
         installer, stores = self.installer, self.stores
         self.base = installer.release("base")
-        tagged = f"StorageClass/{storage.TAGGED}"
-        self._tagged_class = installer.single(tagged) if tagged in installer.blueprint.singles else None
+        self._tagged_class = tagged_class(installer)
         installer.release("cluster-autoscaler")
         for plugin in ("nvidia-device-plugin", "aws-efa-k8s-device-plugin"):
             if plugin in installer.blueprint.releases:

@@ -252,6 +252,8 @@ kubernetes:helm.sh:Release:
   replaced_by: [name, namespace]
 pulumi:providers:kubernetes:
   replaced_by: [clusterIdentifier]
+random:index:RandomId:
+  replaced_by: ["*"]
 random:index:RandomPassword:
   replaced_by: ["*"]
 tls:index:PrivateKey:

@@ -31,6 +31,7 @@ LOGIN_CLIENT_ID = placeholder("login-client-id")
 LOGIN_DOMAIN = placeholder("login-domain")
 LOG_GROUP = placeholder("log-group")
 FILE_SYSTEM = placeholder("file-system")
+TAGS_REVISION = placeholder("tags-revision")
 ALERT_TOPIC = placeholder("alert-topic")
 
 

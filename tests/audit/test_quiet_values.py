@@ -111,3 +111,16 @@ def test_a_teams_pods_are_unprivileged_and_request_what_the_manual_says():
         100,
         2**27,
     ]
+
+
+def test_new_tags_leave_their_storage_class_unknown_to_a_preview_which_would_otherwise_fail():
+    def revision(value):
+        plan = plan_of(teams={"a": {"owner": "a@example.com", "tags": {"site": value}}})
+        (made,), (tagged,) = (
+            resources_of(plan, "index:RandomId"),
+            plan.of_type("kubernetes:storage.k8s.io/v1:StorageClass"),
+        )
+        assert made.urn in tagged.data_edges
+        return made.inputs["keepers"]
+
+    assert revision("north") != revision("south")

@@ -2,10 +2,11 @@
 
 import json
 
+from kubeflow_eks.manifests import placeholders
 from kubeflow_eks.manifests.apps.layout import Layout
 from kubeflow_eks.manifests.catalog import Catalog
 from kubeflow_eks.manifests.documents import Object
-from kubeflow_eks.manifests.objects import new
+from kubeflow_eks.manifests.objects import annotate, new
 from kubeflow_eks.settings import Settings
 
 TAGGED = "gp3-tagged"
@@ -18,7 +19,8 @@ def add_to(layout: Layout, catalog: Catalog, settings: Settings) -> None:
     layout.releases["base"].add(_storage_class("gp3", parameters, is_default=not tags))
     if tags:
         # A class's parameters cannot change. Pulumi replaces a single object, where Helm would fail.
-        layout.singles.add(_storage_class(TAGGED, parameters | tags, is_default=True))
+        layout.singles.add(tagged := _storage_class(TAGGED, parameters | tags, is_default=True))
+        annotate(tagged, {"kubeflow-eks/revision": placeholders.TAGS_REVISION})
 
 
 def teams_tag_keys(settings: Settings) -> list[str]:
