@@ -175,7 +175,8 @@ def test_new_volumes_get_their_teams_tags_and_others_the_stacks():
         '{{else if eq .PVCNamespace "vision"}}a b{{else}}ml{{end}}',
         "tagSpecification_2": 'project={{if eq .PVCNamespace "vision"}}eyes{{else}}{{end}}',
     }
-    assert [list(item["metadata"]["annotations"].values()) for item in (plain, tagged)] == [["false"], ["true"]]
+    is_default = "storageclass.kubernetes.io/is-default-class"
+    assert [item["metadata"]["annotations"][is_default] for item in (plain, tagged)] == ["false", "true"]
     driver = json.loads(resource_of(plan, "eks:Addon", "aws-ebs-csi-driver").inputs["configurationValues"])
     assert {"cost-center", "site"} & driver["controller"]["extraVolumeTags"].keys() == {"site"}
     assert [item["metadata"]["name"] for item in objects_of(small_plan(), "StorageClass")] == ["gp3"]
