@@ -3,6 +3,8 @@ PYTHON ?= python3
 STACK ?= dev
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
+# Container images set this, and each process would then compile the SDKs again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help setup sandbox test test-upstream test-servers test-sandbox test-runner test-programs test-examples lint format sources inventory instance-types reference pins kubernetes-plugin bump names graph test-order test-addons test-faults test-compatibility bench
 
