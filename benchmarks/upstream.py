@@ -5,11 +5,12 @@ from pathlib import Path
 
 from benchmarks.figures import Cost, run
 from kubeflow_eks import tools
-from kubeflow_eks.manifests.catalog.build import self_contained_distribution
+from kubeflow_eks.manifests.catalog.build import add_kserve_release, local_distribution
 from kubeflow_eks.manifests.catalog.parts import KUSTOMIZATIONS
 
 
 def kustomize_build(scratch: Path) -> Callable[[], Cost]:
     """Of each part in turn. What it would download is built beforehand, and not timed."""
-    distribution, kustomize = self_contained_distribution(scratch), tools.KUSTOMIZE.program("kustomize")
+    distribution, kustomize = local_distribution(scratch), tools.KUSTOMIZE.program("kustomize")
+    add_kserve_release(distribution)
     return lambda: sum((run(kustomize, "build", distribution / part.path) for part in KUSTOMIZATIONS.values()), Cost())

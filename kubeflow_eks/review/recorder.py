@@ -31,6 +31,7 @@ from kubeflow_eks.settings.witness import tell_settings
 
 # A transform may itself wait for a lookup, so no registration may wait for a thread.
 _THREADS = 10_000
+_LIBRARIES = sysconfig.get_path("purelib")
 
 
 def record_file(stack_file: Path, sources: SourceKind, project: Path | None = None) -> Plan:
@@ -122,7 +123,7 @@ def _importing_from(project: Path) -> Iterator[None]:
 
 
 def _is_users(file: str, project: Path) -> bool:
-    return file.startswith(str(project)) and not file.startswith(sysconfig.get_path("purelib")) and not is_ours(file)
+    return file.startswith(str(project)) and not file.startswith(_LIBRARIES) and not is_ours(file)
 
 
 def _refusal_in(error: BaseException) -> Refusal | None:

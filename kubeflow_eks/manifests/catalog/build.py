@@ -108,16 +108,19 @@ def _write(built: Path, part: str, objects: list[Object]) -> None:
 
 
 def _build_distribution(built: Path) -> None:
-    distribution = self_contained_distribution(built.parent)
+    distribution, kserve = local_distribution(built.parent), KUSTOMIZATIONS["kserve"]
 
     def build(part: Kustomization) -> None:
+        if part == kserve:
+            add_kserve_release(distribution)
         _write(built, part.name, load_objects(_kustomize(distribution / part.path)))
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(build, KUSTOMIZATIONS.values()))
+    # KServe takes longer than all the others together, so it goes first, and they follow each other beside it.
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(build, sorted(KUSTOMIZATIONS.values(), key=lambda part: part != kserve)))
 
 
-def self_contained_distribution(scratch: Path) -> Path:
+def local_distribution(scratch: Path) -> Path:
     """A copy of the distribution in which what it would download comes from our pinned sources."""
     sources = pinned_sources()
     root = Path(shutil.copytree(sources["kubeflow"].folder(), scratch / "kubeflow"))
@@ -141,16 +144,19 @@ def self_contained_distribution(scratch: Path) -> Path:
         localise(argo, _ARGO_BASE, lambda match: pinned("argo", match[2]) / match[1])
     jobset = "applications/trainer/upstream/third-party/jobset"
     localise(jobset, _JOBSET_ASSET, lambda match: pinned("jobset", match[1]) / "config/default")
-
-    # The distribution has this file, but at 6 MB many mirrors lack it. KServe's release makes it in the same way.
-    kserve = _kustomize(sources["kserve"].folder() / "config/overlays/kubeflow")
-    tagged = kserve.replace(":latest", f":{sources['kserve'].version}")
-    (root / "applications/kserve/kserve/kserve_kubeflow.yaml").write_text(tagged, encoding="utf-8")
     return root
 
 
+def add_kserve_release(distribution: Path) -> None:
+    """The distribution has this file, but at 6 MB many mirrors lack it. KServe's release makes it in the same way."""
+    kserve = pinned_sources()["kserve"]
+    tagged = _kustomize(kserve.folder() / "config/overlays/kubeflow").replace(":latest", f":{kserve.version}")
+    (distribution / "applications/kserve/kserve/kserve_kubeflow.yaml").write_text(tagged, encoding="utf-8")
+
+
 def _kustomize(folder: Path) -> str:
-    finished = run_program(tools.KUSTOMIZE.program("kustomize"), "build", folder)
+    # With Go's default, collecting garbage is over a third of its time.
+    finished = run_program(tools.KUSTOMIZE.program("kustomize"), "build", folder, variables={"GOGC": "400"})
     if finished.returncode:
         raise Refusal(Finding(folder.name, f"kustomize could not render it: {finished.stderr.strip()}", _FIX))
     return finished.stdout
