@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import psutil
+
 COMMAND = Path(sys.executable).with_name("kubeflow-eks")
 PROD = Path("Pulumi.prod.yaml")
 HEADER = "| What | Measured | Against | Ratio | In CPU time | Target |\n|---|--:|--:|--:|--:|---|"
@@ -19,7 +21,7 @@ HEADER = "| What | Measured | Against | Ratio | In CPU time | Target |\n|---|--:
 class Cost:
     seconds: float = 0
     cpu_seconds: float = 0
-    """Of the command and its children, and so not of a sandbox's servers."""
+    """Of the whole machine. Pulumi does not wait for its plugins, so its own count lacks them and the program."""
     megabytes: float = 0
     """The largest of the command's processes, at its peak."""
     output: str = ""
@@ -67,13 +69,19 @@ def run(*command: str | Path, stdin: str = "", may_fail: bool = False, env: Mapp
     ):
         given.write(stdin)
         given.seek(0)
-        start = time.monotonic()
+        start, cpu_at_start = time.monotonic(), _machines_cpu_seconds()
         process = subprocess.Popen(command, stdin=given, stdout=output, stderr=errors, env=env)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.monotonic() - start, status
+        cpu_seconds = _machines_cpu_seconds() - cpu_at_start
         output.seek(0)
         errors.seek(0)
         if status and not may_fail:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{output.read()[-3000:]}{errors.read()[-3000:]}")
         peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, output.read())
+        return Cost(seconds, cpu_seconds, peak_bytes / 1e6, output.read())
+
+
+def _machines_cpu_seconds() -> float:
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
