@@ -97,6 +97,8 @@ class Installer:
             return {key: self._bound(element) for key, element in value.items()}
         if isinstance(value, list):
             return [self._bound(element) for element in value]
+        if isinstance(value, str) and placeholders.PATTERN.fullmatch(value):
+            return self.values[value]
         if isinstance(value, str) and (found := placeholders.PATTERN.findall(value)):
             wanted = pulumi.Output.all(**{placeholder: self.values[placeholder] for placeholder in found})
             return wanted.apply(lambda known: placeholders.PATTERN.sub(lambda match: known[match[0]], value))

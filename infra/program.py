@@ -1,5 +1,6 @@
 """From the stack's configuration to its platform."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,10 @@ from kubeflow_eks.settings import Settings, witness
 from kubeflow_eks.settings.engine import engine_config, is_real_engine, load_from_engine
 from kubeflow_eks.settings.loader import merged_settings
 from kubeflow_eks.settings.notes import notes
+
+# The imports are done, and need never be searched. From here on the SDK leaves garbage with each resource.
+gc.freeze()
+gc.set_threshold(50_000)
 
 
 def load_settings() -> Settings:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import pulumi
 import pulumi_aws as aws
 
-from components.aws.private_bucket import encrypt, remove_leftovers, require_tls, secure_bucket, set_versioning
+from components.aws.private_bucket import (
+    encrypt,
+    objects_in,
+    remove_leftovers,
+    require_tls,
+    secure_bucket,
+    set_versioning,
+)
 from components.component import Component
 from components.environment import Environment
 from kubeflow_eks.manifests.iam import Statement, allow
@@ -22,7 +29,7 @@ def bucket_access(arn: pulumi.Input[str], prefix: str, *, writes: bool) -> list[
     # HeadBucket names no prefix, so only the right with no condition allows it.
     within = {"StringLike": {"s3:prefix": [f"{prefix}*"]}} if prefix else None
     return [
-        allow(actions, [pulumi.Output.concat(arn, f"/{prefix}*")]),
+        allow(actions, [objects_in(arn, prefix)]),
         allow(["s3:ListBucket"], [arn], within),
         allow(["s3:GetBucketLocation"], [arn]),
     ]
@@ -38,7 +45,7 @@ class Bucket(Component):
 
     def reading(self, prefix: str = "") -> Sequence[Statement]:
         """Lets a role read, by name, everything or what is under one prefix."""
-        return [allow(["s3:GetObject"], [pulumi.Output.concat(self.arn, f"/{prefix}*")])]
+        return [allow(["s3:GetObject"], [objects_in(self.arn, prefix)])]
 
 
 class ArtifactBucket(Bucket):

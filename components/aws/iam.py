@@ -1,7 +1,9 @@
 """IAM roles, for AWS services and for Kubernetes service accounts."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
@@ -16,7 +18,28 @@ _LONGEST_ROLE_NAME = 56
 
 
 def policy_document(statements: Sequence[pulumi.Input[Statement]]) -> pulumi.Output[str]:
-    return pulumi.Output.json_dumps({"Version": "2012-10-17", "Statement": list(statements)})
+    """Not by `Output.json_dumps`, which makes Outputs of every word. With many teams, those fill the memory."""
+    awaited: list[Any] = []
+
+    def noted(value: Any) -> Any:
+        awaited.append(value)
+        return value
+
+    def text(values: list[Any]) -> str:
+        known = iter(values)
+        return json.dumps(_with_awaited(document, lambda _: next(known)))
+
+    document = _with_awaited({"Version": "2012-10-17", "Statement": list(statements)}, noted)
+    return pulumi.Output.all(*awaited).apply(text)
+
+
+def _with_awaited(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy, with `change` applied to each key or value that is not plain data."""
+    if isinstance(value, dict):
+        return {_with_awaited(key, change): _with_awaited(each, change) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_awaited(each, change) for each in value]
+    return value if isinstance(value, str | int | float | None) else change(value)
 
 
 def trust_service(service: str, actions: Sequence[str] = ("sts:AssumeRole",)) -> Statement:

@@ -7,6 +7,10 @@ from components.aws.iam import policy_document
 from components.component import Component
 
 
+def objects_in(arn: pulumi.Input[str], prefix: str = "") -> pulumi.Output[str]:
+    return pulumi.Output.from_input(arn).apply(lambda known: f"{known}/{prefix}*")
+
+
 def secure_bucket(
     name: str,
     bucket: aws.s3.Bucket,
@@ -50,7 +54,7 @@ def require_tls(name: str, bucket: aws.s3.Bucket, opts: pulumi.ResourceOptions) 
         "Effect": "Deny",
         "Principal": "*",
         "Action": ["s3:*"],
-        "Resource": [bucket.arn, pulumi.Output.concat(bucket.arn, "/*")],
+        "Resource": [bucket.arn, objects_in(bucket.arn)],
         "Condition": {"Bool": {"aws:SecureTransport": "false"}},
     }
     aws.s3.BucketPolicy(name, bucket=bucket.bucket, policy=policy_document([tls_only]), opts=opts)
