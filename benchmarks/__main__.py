@@ -22,9 +22,10 @@ def bench(repeats: int, slow_repeats: int, only: str | None) -> None:
     os.environ["KUBEFLOW_EKS_SOURCES"] = "upstream"
     click.echo(HEADER)
     parts = {
+        # First, while this process is small: on Linux a child's peak memory starts at its parent's.
+        "teams": team_rows(repeats),
         "offline": offline_rows(repeats),
         "sandbox": sandbox_rows(repeats, slow_repeats),
-        "teams": team_rows(repeats),
     }
     for name, rows in parts.items():
         for row in rows if only in (None, name) else ():
