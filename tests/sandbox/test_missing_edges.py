@@ -90,15 +90,8 @@ def test_a_certificate_before_cert_manager_is_refused(sandbox):
 
 
 @pytest.mark.long
-def test_a_pod_before_its_secret_never_starts(sandbox):
-    assert "does not wait for ExternalSecret oauth2-proxy" in complaints(sandbox, "oauth2-proxy")
-    assert "context deadline exceeded" in up_to(sandbox, "oauth2-proxy", succeeds=False)
-    (pod,) = pods_in(sandbox, "oauth2-proxy")
-    assert 'secret "oauth2-proxy" not found' in pod["status"]["containerStatuses"][0]["state"]["waiting"]["message"]
-
-
-@pytest.mark.long
 def test_a_pod_before_the_injector_runs_unguarded_and_nothing_says_so(sandbox):
+    """It comes before the next test, whose release brings Istio with it."""
     assert "does not wait for Release istio" in complaints(sandbox, "dashboard")
     up_to(sandbox, "base", "dashboard", succeeds=True)
     up_to(sandbox, "istio", succeeds=True)
@@ -106,6 +99,14 @@ def test_a_pod_before_the_injector_runs_unguarded_and_nothing_says_so(sandbox):
     sandbox.run("kubectl", "--namespace=kubeflow", "rollout", "restart", "deployment/dashboard")
     sandbox.run("kubectl", "--namespace=kubeflow", "rollout", "status", "deployment/dashboard", "--timeout=60s")
     assert True in sidecars(sandbox)
+
+
+@pytest.mark.long
+def test_a_pod_before_its_secret_never_starts(sandbox):
+    assert "does not wait for ExternalSecret oauth2-proxy" in complaints(sandbox, "oauth2-proxy")
+    assert "context deadline exceeded" in up_to(sandbox, "oauth2-proxy", succeeds=False)
+    (pod,) = pods_in(sandbox, "oauth2-proxy")
+    assert 'secret "oauth2-proxy" not found' in pod["status"]["containerStatuses"][0]["state"]["waiting"]["message"]
 
 
 @pytest.mark.long
