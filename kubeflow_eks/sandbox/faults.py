@@ -39,7 +39,7 @@ class Faults:
 
     @contextmanager
     def api_server_away(self) -> Iterator[None]:
-        """Connections are refused from the start of the block. After it, the server is ready again with all it held."""
+        """Connections are refused within the block. After it, the control plane is back with all that it held."""
         self.outage_wanted.touch()
         try:
             self._await_outage(True)

@@ -95,11 +95,6 @@ def running_control_plane(
             "profiling": "false",
             **(api_flags or {}),
         }
-
-        def start_api_server(within: ExitStack) -> None:
-            run(within, tools.KUBERNETES_SERVER, "kube-apiserver", api_server).wait_until(api.is_ready)
-
-        stack.enter_context(_running_between_outages(start_api_server, Faults(folder)))
         controller_manager = {
             "controllers": "*,-node-lifecycle-controller,-persistentvolume-attach-detach-controller",
             "root-ca-file": write("ca.crt", authority.certificate),
@@ -107,9 +102,15 @@ def running_control_plane(
             "flex-volume-plugin-dir": folder / "flex-volumes",
             "pvclaimbinder-sync-period": "2s",
         }
-        manager = run(stack, tools.KUBERNETES_SERVER, "kube-controller-manager", client_flags | controller_manager)
-        run(stack, tools.KUBERNETES_SERVER, "kube-scheduler", client_flags)
-        manager.wait_until(lambda: api.get(kinds.SERVICE_ACCOUNT, "default", "default") is not None)
+
+        def start(within: ExitStack) -> None:
+            run(within, tools.KUBERNETES_SERVER, "kube-apiserver", api_server).wait_until(api.is_ready)
+            # These end with it, as on losing their leases. Left running, they would back off for up to a minute.
+            manager = run(within, tools.KUBERNETES_SERVER, "kube-controller-manager", client_flags | controller_manager)
+            run(within, tools.KUBERNETES_SERVER, "kube-scheduler", client_flags)
+            manager.wait_until(lambda: api.get(kinds.SERVICE_ACCOUNT, "default", "default") is not None)
+
+        stack.enter_context(_running_between_outages(start, Faults(folder)))
         yield api, kubeconfig
 
 
