@@ -1,13 +1,16 @@
 import json
 import os
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import httpx
 import pytest
 
 from kubeflow_eks.manifests.apps.base import SHELL_IMAGE
+from kubeflow_eks.manifests.objects import key_of
 from kubeflow_eks.review.plan import Plan
 from kubeflow_eks.review.recorder import record
 from tests.programs import stack
@@ -18,7 +21,7 @@ from tests.programs.runner.network import ISOLATED
 from tests.programs.runner.world import REGION, World, running_world
 from tests.servers.libraries import KFP, python_with
 from tests.servers.provider import Provider
-from tests.stacks import PROJECT, config_of, skip_without_upstream
+from tests.stacks import PROJECT, config_of, objects_of, skip_without_upstream
 
 # Every other program waits for what one of these makes.
 _FOUNDATIONS = (
@@ -67,11 +70,24 @@ class Platform:
     def get(self, path, person=None, **options):
         return self.request("GET", path, person, **options)
 
-    def request(self, method, path, person=None, headers=None, **options):
+    def request(self, method, path, person=None, headers=None, via=None, **options):
         """As the load balancer would pass it to the gateway, with the person's ID token."""
         own = {"host": self.host, "x-forwarded-proto": "https"}
         own |= {"authorization": f"Bearer {self.token_of(person)}"} if person else {}
-        return _HTTP.request(method, self.gateway + path, headers=own | (headers or {}), **options)
+        return _HTTP.request(method, (via or self.gateway) + path, headers=own | (headers or {}), **options)
+
+    @contextmanager
+    def having(self, *items):
+        """Within the block, these stand in place of the plan's objects of their names."""
+        planned = {key_of(item): item for item in objects_of(self.plan)}
+        replace = partial(self.world.cluster.kubectl, "replace", "--validate=false", "--filename=-")
+        try:
+            for item in items:
+                replace(stdin=item)
+            yield
+        finally:
+            for item in items:
+                replace(stdin=planned[key_of(item)])
 
     def needs(self, *words):
         """Skips the test unless each image with one of these words in its name can be had."""

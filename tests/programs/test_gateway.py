@@ -1,7 +1,10 @@
 """The real istiod, Envoy and oauth2-proxy between a person and a team's notebook."""
 
+import json
 import re
 import uuid
+from copy import deepcopy
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx
@@ -12,13 +15,14 @@ from kubeflow_eks.manifests.addons.monitoring.scraping import gateway_metrics
 from kubeflow_eks.manifests.apps import addresses
 from kubeflow_eks.manifests.apps.gateway_policies import COOKIE
 from kubeflow_eks.manifests.apps.istio import GATEWAY, GATEWAY_PODS
+from kubeflow_eks.manifests.config_maps import document
 from kubeflow_eks.manifests.objects import group_of, new
 from kubeflow_eks.manifests.policies import authorization_policy
 from kubeflow_eks.sandbox.cluster.objects import holds
 from tests.programs.echo import API_TOKEN, Caller, answered, echo, ready_pod
 from tests.programs.runner.world import eventually
 from tests.programs.stack import FRIEND, MEMBER, OUTSIDER, TEAM
-from tests.stacks import object_of, objects_of, resource_of
+from tests.stacks import object_of, objects_of
 
 pytestmark = pytest.mark.programs
 
@@ -27,7 +31,10 @@ WHO_AM_I = "/api/workgroup/env-info"
 
 
 def start_notebook(platform, name, **annotations):
-    spec = {"template": {"spec": {"containers": [echo(platform, 8888, name)]}}}
+    # One notebook without these makes the pages answer 500 to its whole team.
+    server = echo(platform, 8888, name) | {"resources": {"requests": {"cpu": "100m", "memory": "128Mi"}}}
+    server["volumeMounts"] = [{"name": "home", "mountPath": "/home/jovyan"}]
+    spec = {"template": {"spec": {"containers": [server], "volumes": [{"name": "home", "emptyDir": {}}]}}}
     platform.world.apply(new("kubeflow.org/v1", "Notebook", TEAM, name, annotations=annotations, spec=spec))
     return f"/notebook/{TEAM}/{name}/"
 
@@ -105,6 +112,10 @@ def test_a_notebook_gets_its_own_cookies_and_neither_the_session_nor_the_token(p
     assert platform.get(WHO_AM_I, headers=session).status_code == 401
 
 
+def test_a_notebook_is_told_that_its_caller_came_by_https(platform, notebook):
+    assert platform.get(notebook, MEMBER).json()["x-forwarded-proto"] == "https"
+
+
 def test_a_notebook_is_closed_to_another_team_and_so_are_its_metrics(platform, notebook):
     assert {platform.get(notebook + path, OUTSIDER).status_code for path in ("", "metrics", "healthz")} == {403}
     assert Caller(platform, "other").get(f"http://lab.{TEAM}/metrics").status_code == 403
@@ -118,12 +129,33 @@ def test_a_step_calls_its_own_teams_service_with_its_token(platform, notebook):
     assert (own.get(service).status_code, other.get(service, pod_token=API_TOKEN).status_code) == (403, 403)
 
 
-def test_a_person_in_200_groups_sends_an_app_no_long_header(platform, notebook):
+@pytest.fixture(scope="module")
+def in_200_groups(platform):
     session = sign_in(platform, MEMBER, **{"cognito:groups": [str(uuid.uuid4()) for _ in range(200)]})
     platform.issuer.people[MEMBER] = {}
-    assert platform.get(WHO_AM_I, headers=session).status_code == 200
+    return session
+
+
+def test_a_person_in_200_groups_sends_a_notebook_no_long_header(platform, notebook, in_200_groups):
     # gunicorn takes 8,190 bytes in one header, and Node.js 16 KiB in all.
-    assert len(platform.get(notebook, headers=session).text) < 4000
+    assert len(answered(lambda: platform.get(notebook, headers=in_200_groups)).text) < 4000
+
+
+def test_a_person_in_200_groups_opens_the_pages_that_refuse_the_first_releases_headers(platform, in_200_groups):
+    platform.needs("jupyter-web-app", "volumes-web-app", "tensorboards-web-app")
+    lists = {"jupyter": "notebooks", "volumes": "pvcs", "tensorboards": "tensorboards"}
+    paths = [WHO_AM_I, "/jupyter/api/config", *(f"/{app}/api/namespaces/{TEAM}/{lists[app]}" for app in lists)]
+
+    def all_answer(status):
+        for path in paths:
+            answered(lambda path=path: platform.get(path, headers=in_200_groups), status)
+
+    with document(with_groups := deepcopy(object_of(platform.plan, "ConfigMap", "istio")), "mesh") as mesh:
+        mesh["extensionProviders"][0]["envoyExtAuthzHttp"]["headersToUpstreamOnAllow"].append("x-auth-request-groups")
+    with platform.having(with_groups, object_of(platform.plan, "EnvoyFilter", "credentials") | {"spec": {}}):
+        all_answer(431)
+    all_answer(200)
+    assert {platform.get(path, OUTSIDER).status_code for path in paths[2:]} == {403}
 
 
 def test_letter_case_does_not_matter_in_an_address(platform, notebook):
@@ -169,6 +201,16 @@ def test_a_ci_token_reaches_the_pipelines_api_and_no_notebook(platform, notebook
     assert platform.get(notebook, headers=headers).status_code == 403
 
 
+def test_a_ci_token_with_a_port_in_its_host_is_refused_by_the_first_releases_rule(platform):
+    platform.needs("kfp-api-server", "kfp-frontend")
+    headers = {"host": f"{platform.host}:443", "authorization": f"Bearer {platform.ci_token}"}
+    ask = partial(platform.get, f"/pipeline/apis/v2beta1/runs?namespace={TEAM}", headers=headers)
+    policy = json.dumps(object_of(platform.plan, "AuthorizationPolicy", "require-token"))
+    with platform.having(json.loads(policy.replace(f', "{headers["host"]}"', ""))):
+        assert answered(ask, 403).text == "RBAC: access denied"
+    answered(ask)
+
+
 def test_istiod_counts_what_a_gateway_rejects_as_the_alert_reads_it(platform):
     def rejections():
         address = ready_pod(platform, "istio-system", {"app": "istiod"}).address
@@ -188,22 +230,3 @@ def test_istiod_counts_what_a_gateway_rejects_as_the_alert_reads_it(platform):
         assert 'type="lds"' in counter and f'node="{GATEWAY}-' in gauge
     finally:
         platform.world.cluster.kubectl("delete", "envoyfilter/broken", "--namespace=istio-system")
-
-
-def test_a_rollout_of_the_gateway_keeps_the_old_pod_until_the_load_balancer_has_the_new(platform):
-    platform.needs("aws-load-balancer-controller")
-    world, group = platform.world, resource_of(platform.plan, "lb:TargetGroup")
-
-    def targets():
-        found = world.emulator.client("elbv2").describe_target_health(TargetGroupArn=group.outputs["arn"])
-        return {each["Target"]["Id"] for each in found["TargetHealthDescriptions"]}
-
-    old = ready_pod(platform, "istio-system", GATEWAY_PODS)
-    eventually(lambda: targets() == {old.address})
-    world.cluster.kubectl("rollout", "restart", f"deployment/{GATEWAY}", "--namespace=istio-system")
-    eventually(lambda: old.phase == "Deleted")
-    later = ready_pod(platform, "istio-system", GATEWAY_PODS)
-    (gate,) = later.spec["readinessGates"]
-    assert holds(world.get("pod", later.name, "istio-system"), gate["conditionType"]) and later.address in targets()
-    eventually(lambda: targets() == {later.address})
-    assert platform.get(WHO_AM_I, MEMBER).status_code == 200

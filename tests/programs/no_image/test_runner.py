@@ -55,10 +55,10 @@ def namespace(world, request):
 
 @pytest.fixture
 def start(world, namespace):
-    def started(name, container, **spec):
+    def started(name, container, annotations=None, **spec):
         containers = [{"name": "main", "image": IMAGE} | container]
         pod = {"restartPolicy": "Never", "containers": containers} | spec
-        world.apply(new("v1", "Pod", namespace, name, labels={"app": name}, spec=pod))
+        world.apply(new("v1", "Pod", namespace, name, labels={"app": name}, annotations=annotations, spec=pod))
         return eventually(lambda: world.node.pods_of(namespace, {"app": name}))[0]
 
     return started
@@ -117,6 +117,22 @@ def test_a_pod_waits_for_its_secret_and_sees_it_change(world, namespace, start):
     eventually(lambda: pod.phase == "Running", pod.__str__, 60)
     world.apply(new("v1", "Secret", namespace, "late", stringData={"key": "second"}))
     assert output_of(pod) == "seen\n"
+
+
+def test_a_pods_annotations_are_quoted_in_their_file_or_istios_agent_would_ignore_them_all(start):
+    fields = {"items": [{"path": "annotations", "fieldRef": {"fieldPath": "metadata.annotations"}}]}
+    reader = script("cat /pod/annotations") | {"volumeMounts": [{"name": "pod", "mountPath": "/pod"}]}
+    pod = start("annotated", reader, {"config": '{"a": 1}\n'}, volumes=[{"name": "pod", "downwardAPI": fields}])
+    assert output_of(pod) == r'config="{\"a\": 1}\n"'
+
+
+@pytest.mark.parametrize(("gets_sigterm", "said"), [(True, "up\nleaving\n"), (False, "up\n")])
+def test_an_evicted_pod_is_killed_at_once_unless_it_is_to_get_sigterm(start, gets_sigterm, said):
+    pod = start("leaving", script("trap 'sleep 1; echo leaving; exit' TERM; echo up; sleep inf & wait"))
+    (log,), pod.gets_sigterm = (each.log for each in pod.containers), gets_sigterm
+    eventually(lambda: log.exists() and log.read_text() and pod.evict(), pod.__str__, 60)
+    eventually(lambda: pod.phase == "Deleted", pod.__str__, 60)
+    assert log.read_text() == said
 
 
 def test_a_pod_is_ready_only_while_it_runs_and_answers_its_probe(world, namespace, start):

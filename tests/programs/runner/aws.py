@@ -49,6 +49,8 @@ class AwsFront:
         self.plan, self.calls = None, []
         self.other_hosts = {}
         """Apps such as an OIDC provider, by the start of their addresses."""
+        self.corrections = {}
+        """What makes the emulator's answer more like AWS's, by action."""
         self._api, self._emulator, self._sessions = api, emulator, {}
         self._http = httpx.Client(base_url=endpoint, trust_env=False, timeout=60)
 
@@ -108,6 +110,8 @@ class AwsFront:
         for name in ("transfer-encoding", "content-length", "expect", "x-amz-security-token"):
             headers.pop(name, None)
         answer = self._http.request(method, f"{path}?{query}", headers=headers, content=body)
+        if correct := self.corrections.get(action):
+            return answer.status_code, {"content-type": answer.headers["content-type"]}, correct(answer.content)
         return answer.status_code, {k: v for k, v in answer.headers.items() if k != "transfer-encoding"}, answer.content
 
     def _assume(self, arn, token):
@@ -141,9 +145,13 @@ class AwsFront:
         action = f"{service}:{asked.get('Action', f'{method} {path}')}"
         if action.partition(":")[2].startswith("Describe"):
             return action, "*", {}
-        if "AutoScalingGroupName" in asked:
-            scaling = self._emulator.client("autoscaling").describe_auto_scaling_groups
-            (group,) = scaling(AutoScalingGroupNames=[asked["AutoScalingGroupName"]])["AutoScalingGroups"]
+        if service == "autoscaling":
+            (group,) = (
+                each
+                for each in self._emulator.client("autoscaling").describe_auto_scaling_groups()["AutoScalingGroups"]
+                if each["AutoScalingGroupName"] == asked.get("AutoScalingGroupName")
+                or asked.get("InstanceId") in (instance["InstanceId"] for instance in each["Instances"])
+            )
             tags = {f"aws:ResourceTag/{tag['Key']}": tag["Value"] for tag in group["Tags"]}
             return action, group["AutoScalingGroupARN"], tags
         return action, asked.get("TargetGroupArn", "*"), {}

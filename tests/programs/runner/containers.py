@@ -3,9 +3,11 @@
 import socket
 import subprocess
 import time
+from contextlib import suppress
 
 import grpc
 import httpx
+import psutil
 
 from kubeflow_eks.sandbox.cluster.objects import now
 from kubeflow_eks.tools import Tool
@@ -47,6 +49,12 @@ class Container:
             self._ended(code)
         elif time.monotonic() >= self._due and self.exit_code is None:
             self._probe() if self._process else self._start()
+
+    def terminate(self, grace_seconds):
+        family = psutil.Process(self._process.pid).children(recursive=True)
+        next(each for each in family if each.name() != "bwrap").terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace_seconds)
 
     def _start(self):
         image = self._pod.node.images.get(self.spec["image"])

@@ -4,7 +4,9 @@ import subprocess
 import threading
 import traceback
 from contextlib import suppress
+from http import HTTPStatus
 
+from kubeflow_eks.manifests.objects import new
 from kubeflow_eks.sandbox.cluster import kinds
 from kubeflow_eks.sandbox.cluster.api import ApiError
 from kubeflow_eks.sandbox.cluster.objects import holds, is_terminating, now
@@ -71,6 +73,8 @@ class Pod:
         self.containers = [Container(self, spec, is_initial=True) for spec in self.spec.get("initContainers", ())]
         self.containers += [Container(self, spec, is_initial=False) for spec in self.spec["containers"]]
         self.phase, self.obstacle, self._reported = "Pending", "", None
+        self.address, self.gets_sigterm = None, False
+        """Without it, a deleted pod is killed at once. Many programs would sit out their whole grace period."""
 
     @property
     def is_ready(self):
@@ -88,6 +92,17 @@ class Pod:
             lines += [f"    {line[:400]}" for line in self._last_lines(each)]
         return "\n".join(lines)
 
+    def evict(self):
+        """As a drain does. Whether its disruption budget allowed that."""
+        eviction = new("policy/v1", "Eviction", self.namespace, self.name)
+        try:
+            self.node.api.post(f"{kinds.POD.path_of(self.item)}/eviction", eviction)
+        except ApiError as error:
+            if error.status == HTTPStatus.TOO_MANY_REQUESTS:
+                return False
+            raise
+        return True
+
     def run(self):
         try:
             with self.node.network.pod(self.shared_proc) as (self.address, self.enter):
@@ -96,6 +111,8 @@ class Pod:
                 self._send_traffic_to_the_sidecar()
                 while self.phase in ("Pending", "Running") and self._is_wanted():
                     self._step()
+                if self.gets_sigterm:
+                    self.containers[-1].terminate(self.spec["terminationGracePeriodSeconds"])
             while self._is_wanted():
                 pass
             self.phase = "Deleted" if self.phase in ("Pending", "Running") else self.phase

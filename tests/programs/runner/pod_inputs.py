@@ -1,6 +1,7 @@
 """All that a kubelet and EKS give a pod's containers: variables, arguments and files."""
 
 import base64
+import json
 import math
 import re
 from pathlib import PurePosixPath
@@ -133,7 +134,9 @@ class PodInputs:
             return str(math.ceil(amount_of(amount) / (amount_of(asked.get("divisor")) or 1)))
         path, key = re.fullmatch(r"([\w.]+)(?:\['(.*)'\])?", source["fieldRef"]["fieldPath"]).groups()
         value = dig(self._pod, *path.split("."), *([key] if key else [])) or ""
-        return "\n".join(f'{key}="{text}"' for key, text in value.items()) if isinstance(value, dict) else value
+        if isinstance(value, dict):
+            return "\n".join(f"{key}={json.dumps(text, ensure_ascii=False)}" for key, text in value.items())
+        return value
 
     def _token(self, audience):
         if audience not in self._tokens:
