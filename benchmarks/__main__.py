@@ -10,7 +10,7 @@ from kubeflow_eks.sandbox.workspace import real_kubernetes_plugin
 
 
 @click.command()
-@click.option("--repeats", type=click.IntRange(1), default=4, show_default=True)
+@click.option("--repeats", type=click.IntRange(1), default=4, show_default=True, help="Short pairs get more.")
 @click.option(
     "--slow-repeats", type=click.IntRange(0), default=1, show_default=True, help="Of one resource per object."
 )

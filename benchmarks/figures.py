@@ -15,6 +15,8 @@ import psutil
 COMMAND = Path(sys.executable).with_name("kubeflow-eks")
 PROD = Path("Pulumi.prod.yaml")
 HEADER = "| What | Measured | Against | Ratio | In CPU time | Target |\n|---|--:|--:|--:|--:|---|"
+MORE_WHEN_SHORT = 3
+"""A pair that takes only seconds feels each pause of the machine, so it gets this many times the rounds."""
 
 
 @dataclass(frozen=True)

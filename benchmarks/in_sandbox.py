@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.figures import PROD, interleaved, sized, timed
+from benchmarks.figures import MORE_WHEN_SHORT, PROD, interleaved, sized, timed
 from benchmarks.installs import Installs
 from benchmarks.running import SAVING_ONCE, own_sandbox
 from benchmarks.upstream import kustomize_build
@@ -12,7 +12,7 @@ def sandbox_rows(rounds: int, slow_rounds: int) -> Iterator[str]:
     with own_sandbox() as sandbox:
         sandbox.deploy(PROD)
         yield sized("State, as stored", "under 8 MB", "MB", sandbox.state_megabytes())
-        costs = interleaved(rounds, sandbox.preview, kustomize_build(sandbox.scratch))
+        costs = interleaved(MORE_WHEN_SHORT * rounds, sandbox.preview, kustomize_build(sandbox.scratch))
         yield timed("A preview with no change, against `kustomize build` of upstream", "0.8", *costs)
 
         installs = Installs(sandbox)

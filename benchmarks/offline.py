@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.figures import COMMAND, PROD, Cost, interleaved, run, sized, timed
+from benchmarks.figures import COMMAND, MORE_WHEN_SHORT, PROD, Cost, interleaved, run, sized, timed
 from benchmarks.first_up import longest_release_chain, model_first_up
 from benchmarks.upstream import kustomize_build
 from kubeflow_eks.review.recorder import record_file
@@ -25,8 +25,9 @@ def offline_rows(rounds: int) -> Iterator[str]:
     # A module that the SDK has only promised to load lazily has another type.
     used = [name for name, module in sys.modules.items() if name.startswith("pulumi") and type(module) is type(sys)]
     imports = f"import importlib\nfor name in {used}: vars(importlib.import_module(name))"
+    rounds *= MORE_WHEN_SHORT
     checks, baseline = interleaved(
-        3 * rounds, lambda: run(COMMAND, "check", "--file", PROD), lambda: run(sys.executable, "-c", imports)
+        rounds, lambda: run(COMMAND, "check", "--file", PROD), lambda: run(sys.executable, "-c", imports)
     )
     yield timed("`check`, against importing its SDKs", "1.25", checks, baseline)
     with tempfile.TemporaryDirectory() as scratch:
