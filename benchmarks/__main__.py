@@ -10,8 +10,8 @@ from kubeflow_eks.sandbox.workspace import real_kubernetes_plugin
 
 
 @click.command()
-@click.option("--repeats", type=click.IntRange(1), default=4, show_default=True, help="Rounds of each short pair.")
-@click.option("--slow", is_flag=True, help="Add the preview's and the installs' rows, and repeat the teams' pair.")
+@click.option("--repeats", type=click.IntRange(1), default=3, show_default=True, help="Rounds of each pair.")
+@click.option("--slow", is_flag=True, help="Add the preview's and the installs' rows.")
 @click.option("--only", type=click.Choice(["offline", "sandbox", "teams"]))
 def bench(repeats: int, slow: bool, only: str | None) -> None:
     """Print each figure beside its baseline, as Markdown."""
@@ -21,7 +21,7 @@ def bench(repeats: int, slow: bool, only: str | None) -> None:
     click.echo(HEADER)
     parts = {
         # First, while this process is small: on Linux a child's peak memory starts at its parent's.
-        "teams": team_rows(repeats if slow else 1),
+        "teams": team_rows(repeats),
         "offline": offline_rows(repeats),
         "sandbox": sandbox_rows(repeats) if slow or only == "sandbox" else (),
     }

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.figures import COMMAND, Cost, run
+from kubeflow_eks.sandbox.cluster.aws import Aws
 from kubeflow_eks.sandbox.environment import environment
 from kubeflow_eks.sandbox.state import Folders, Sandbox
 
@@ -23,6 +24,16 @@ class Running:
     def folders(self) -> Folders:
         return Folders(self.scratch / "sandbox")
 
+    @property
+    def record(self) -> Sandbox:
+        sandbox = Sandbox.find(self.folders)
+        assert sandbox
+        return sandbox
+
+    @property
+    def aws(self) -> Aws:
+        return Aws(self.record.aws_endpoint, self.record.region)
+
     def command(self, *arguments: str | Path) -> Cost:
         return run(
             COMMAND, "sandbox", *arguments, env=os.environ | {"KUBEFLOW_EKS_SANDBOX": str(self.scratch / "sandbox")}
@@ -33,9 +44,7 @@ class Running:
 
     def run(self, *command: str | Path, stdin: str = "", may_fail: bool = False) -> Cost:
         """Not through `sandbox run`, whose own start would be timed too."""
-        sandbox = Sandbox.find(self.folders)
-        assert sandbox
-        return run(*command, stdin=stdin, may_fail=may_fail, env=environment(sandbox))
+        return run(*command, stdin=stdin, may_fail=may_fail, env=environment(self.record))
 
     def preview(self) -> Cost:
         return self.run("pulumi", "preview", "--expect-no-changes")

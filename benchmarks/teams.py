@@ -3,7 +3,7 @@
 import json
 import subprocess
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from benchmarks.running import SAVING_ONCE, Running, own_sandbox
 
 _MANY = 200
 _LAST_RELEASE = "8d8585a"
+_SECRET = "teams/t{}/hf"
 
 
 def team_rows(rounds: int) -> Iterator[str]:
@@ -46,6 +47,11 @@ def _kilobytes_for_each_team(sandbox: Running, project: Path) -> float:
 
 
 def _up(sandbox: Running, teams: int, *variables: str) -> Cost:
+    # Without its secret, each team's ExternalSecret would be tried again and again, and compete for the processor.
+    secrets = sandbox.aws.client("secretsmanager")
+    for number in range(teams):
+        with suppress(secrets.exceptions.ResourceExistsException):
+            secrets.create_secret(Name=_SECRET.format(number), SecretString="token")
     sandbox.run("pulumi", "config", "set", "--plaintext", "kubeflow-eks:teams", json.dumps(_teams(teams)))
     return sandbox.run("env", *variables, "pulumi", "up", "--yes", "--skip-preview")
 
@@ -55,7 +61,7 @@ def _teams(teams: int) -> dict[str, object]:
         f"t{number}": {
             "owner": f"lead-{number}@example.com",
             "members": [f"engineer-{number}@example.com"],
-            "secrets": {"hf-token": f"teams/t{number}/hf"},
+            "secrets": {"hf-token": _SECRET.format(number)},
             "buckets": [{"name": "acme-lake", "prefix": f"t{number}/"}],
             "tags": {"cost-center": f"t{number}"},
         }

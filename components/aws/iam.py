@@ -78,6 +78,8 @@ class PodIdentity:
 
 
 class Role(Component):
+    """It registers no outputs: each team has several, and Pulumi would write the whole state once more for each."""
+
     arn: pulumi.Output[str]
     """Whatever takes this ARN waits for the role's policies, and is deleted before them."""
     resource: aws.iam.Role
@@ -118,7 +120,6 @@ class Role(Component):
             document = policy_document(statements)
             policies.append(aws.iam.RolePolicy(short_name, role=self.resource.name, policy=document, opts=self.child()))
         self.arn = waiting_for(policies, self.resource.arn)
-        self.register_outputs({"arn": self.arn})
 
 
 def waiting_for(resources: Sequence[pulumi.Resource], value: pulumi.Output[str]) -> pulumi.Output[str]:

@@ -64,7 +64,8 @@ class Team(Component):
             options = {"environment": environment, "purpose": purpose, "opts": self.child(), **options}
             return roles.create(f"{purpose}-{name}", namespace, account, statements, **options)
 
-        s3, others = environment.service_host("s3"), accounts_with_role(name, installer.blueprint)
+        s3 = environment.service_host("s3")
+        others = accounts_with_role(name, installer.blueprint.service_accounts[name])
         access = [*bucket.access_to(prefix), *own_bucket.access_to(), *key_use(environment.key_arn, s3, writes=True)]
         access += merged(_other_buckets(settings, environment.partition))
         access += [_not_the_platforms_own(environment)] if settings.policy_arns else []

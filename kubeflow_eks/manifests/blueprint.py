@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from kubeflow_eks.findings import Finding, refuse_any
 from kubeflow_eks.manifests.catalog import Catalog
@@ -40,6 +41,15 @@ class Blueprint:
         for objects in self.releases.values():
             yield from objects
         yield from self.singles.values()
+
+    @cached_property
+    def service_accounts(self) -> dict[str, list[Object]]:
+        """By namespace."""
+        found: dict[str, list[Object]] = {}
+        for item in self:
+            if item["kind"] == "ServiceAccount":
+                found.setdefault(item["metadata"].get("namespace", ""), []).append(item)
+        return found
 
 
 def draw_blueprint(

@@ -1,5 +1,6 @@
 """Each app's login to RDS: its Secret, and the Job that makes its user and databases."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from kubeflow_eks.settings import Settings
 REQUIRE_TLS = "require-tls"
 
 _FEWEST_CONNECTIONS = 30
+_CONNECTIONS_STEP = 64
 _CLIENT_IMAGE = "public.ecr.aws/docker/library/mysql:8.4.7"
 _SCRIPT = Path(__file__).with_name("database.sh")
 
@@ -48,8 +50,10 @@ def _as_admin() -> dict[str, Object]:
 
 def _most_connections(user: DatabaseUser, settings: Settings) -> int:
     """The teams' servers each keep a connection or two, however many teams there are."""
+    share = max(round(user.share * settings.database.connections), _FEWEST_CONNECTIONS)
     for_teams = 4 * len(settings.teams) if user.team_prefix else 0
-    return max(round(user.share * settings.database.connections), _FEWEST_CONNECTIONS, for_teams)
+    # A new limit runs the Job again, so it grows in steps and not with each team.
+    return share if for_teams <= share else math.ceil(for_teams / _CONNECTIONS_STEP) * _CONNECTIONS_STEP
 
 
 def _job(user: DatabaseUser, connections: int, region: str) -> Object:

@@ -54,11 +54,11 @@ def release_name(team: str) -> str:
     return f"team-{team}"
 
 
-def accounts_with_role(team: str, objects: Iterable[Object]) -> list[str]:
-    """The accounts that carry the editor's role too."""
+def accounts_with_role(team: str, accounts: Iterable[Object]) -> list[str]:
+    """Those of the team's service accounts that carry the editor's role too."""
     role = placeholders.role_arn(team, EDITOR)
-    carriers = (item["metadata"] for item in objects if dig(item, "metadata", "annotations", ROLE_ANNOTATION) == role)
-    return sorted(each["name"] for each in carriers if each["namespace"] == team and each["name"] != EDITOR)
+    carriers = (item["metadata"] for item in accounts if dig(item, "metadata", "annotations", ROLE_ANNOTATION) == role)
+    return sorted(each["name"] for each in carriers if each["name"] != EDITOR)
 
 
 def with_teams_role(account: Object, team: TeamSettings) -> Object:
