@@ -81,7 +81,10 @@ def test_the_add_ons_run_and_a_mounted_shared_volume_does_not_block_destroy(sand
 
     (grafana,) = named(sandbox, "pods", "grafana")
     assert "istio-proxy" in [container["name"] for container in grafana["spec"]["initContainers"]]
-    assert len(sandbox.aws("cloudwatch").describe_alarms()["MetricAlarms"]) == 5
+    alarms = sandbox.aws("cloudwatch").describe_alarms()["MetricAlarms"]
+    for_mysql = ["CPUUtilization", "DatabaseConnections", "FreeStorageSpace", "FreeableMemory"]
+    for_redis = ["DatabaseMemoryUsagePercentage", "EngineCPUUtilization"]
+    assert sorted(alarm["MetricName"] for alarm in alarms) == sorted([*for_mysql, *for_redis])
 
     sandbox.expect_no_changes()
     sandbox.destroy()
