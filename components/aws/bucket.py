@@ -116,4 +116,4 @@ class TeamBucket(Bucket):
         versioning = [set_versioning(name, bucket, True, kept)] if protected else []
         last = self.child(after=versioning, retain_on_delete=is_kept)
         set_lifecycle(name, bucket, _OLD_VERSION_DAYS, ARTIFACTS_PREFIX, last)
-        # As with a role, registering outputs would write the whole state once more for each team.
+        # It registers no outputs, which would cost a write of the state for each team.

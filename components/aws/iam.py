@@ -78,7 +78,7 @@ class PodIdentity:
 
 
 class Role(Component):
-    """It registers no outputs: each team has several, and Pulumi would write the whole state once more for each."""
+    """An IAM role with its policies. It registers no outputs, which would cost a write of the state for each role."""
 
     arn: pulumi.Output[str]
     """Whatever takes this ARN waits for the role's policies, and is deleted before them."""
